@@ -1,0 +1,1 @@
+"""Times cogsweep beside tuned NumPy."""

@@ -1,0 +1,24 @@
+"""Models and their kernels: arrays in, arrays out."""
+
+from cogsweep.simcore.block import Block, Labels, Rows
+from cogsweep.simcore.direct import simulate
+from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.model import Column, Design, ExtraTable, Factor, Model
+from cogsweep.simcore.parameters import Parameter
+from cogsweep.simcore.registry import get_model, model_names
+
+__all__ = [
+    "Block",
+    "Column",
+    "Design",
+    "ExtraTable",
+    "Factor",
+    "Labels",
+    "Model",
+    "Parameter",
+    "Rows",
+    "UserError",
+    "get_model",
+    "model_names",
+    "simulate",
+]

@@ -1,0 +1,68 @@
+"""exp, log and the sigmoid on lanes, to within a few units in the last place."""
+
+import math
+
+import numpy as np
+
+from cogsweep.simcore.jit import inline
+from cogsweep.simcore.lanes import Lanes, maximum, minimum, reinterpret, where
+
+# ln 2 in two parts. The first is short enough that its product with any exponent is exact.
+_LN2_HIGH = 2977044471 / 2**32
+_LN2_LOW = 1.9082149292705877e-10
+# Adding this rounds to a whole number, and leaves that number + 1023 in the lowest bits.
+_ROUNDER = 1.5 * 2**52 + 1023
+_ROUNDER_BITS = np.float64(1.5 * 2**52).view(np.uint64)
+_MANTISSA_BITS = np.uint64(52)
+# At these arguments the power of two is 0 and infinity.
+_LOWEST, _HIGHEST = -709.0, 710.0
+_RECENTRE = np.float64(1).view(np.uint64) - np.float64(math.sqrt(0.5)).view(np.uint64)
+
+
+@inline
+def _exp_fraction(x: Lanes) -> tuple[Lanes, Lanes]:
+    """exp(x) as a numerator and a denominator: 2^k times the [6/6] Padé form of x - k ln 2."""
+    x = minimum(_HIGHEST, maximum(_LOWEST, x))
+    rounded = x * (1 / math.log(2)) + _ROUNDER
+    k = rounded - _ROUNDER
+    rest = x - k * _LN2_HIGH - k * _LN2_LOW
+    square = rest * rest
+    even = 1.0 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
+    odd = 0.5 + square * (1 / 66 + square * (1 / 15840))
+    power_of_two = reinterpret(reinterpret(rounded) << _MANTISSA_BITS)
+    return power_of_two * (even + rest * odd), even - rest * odd
+
+
+@inline
+def exp(x: Lanes) -> Lanes:
+    """Results under 1.6e-308 become 0, and those over 1.2e308 become infinite."""
+    numerator, denominator = _exp_fraction(x)
+    return numerator / denominator
+
+
+@inline
+def sigmoid(x: Lanes) -> Lanes:
+    """1 / (1 + exp(-x)), with one division."""
+    numerator, denominator = _exp_fraction(-x)
+    whole: Lanes = denominator + numerator
+    return denominator / whole
+
+
+@inline
+def log_positive(x: Lanes) -> Lanes:
+    """ln x for finite x of at least 2.3e-308, from x = 2^k m with m near 1."""
+    biased_k = (reinterpret(x) + _RECENTRE) >> _MANTISSA_BITS
+    k = reinterpret(biased_k + _ROUNDER_BITS) - _ROUNDER
+    m = reinterpret(reinterpret(x) - ((biased_k - np.uint64(1023)) << _MANTISSA_BITS))
+    # ln m = 2 artanh(s)
+    s = (m - 1.0) / (m + 1.0)
+    z = s * s
+    tail = 2 / 11 + z * (2 / 13 + z * (2 / 15 + z * (2 / 17 + z * (2 / 19))))
+    series = 2.0 + z * (2 / 3 + z * (2 / 5 + z * (2 / 7 + z * (2 / 9 + z * tail))))
+    return k * _LN2_HIGH + (s * series + k * _LN2_LOW)
+
+
+@inline
+def log(x: Lanes) -> Lanes:
+    """`log_positive`, and minus infinity at 0."""
+    return where(x > 0.0, log_positive(x), -math.inf)

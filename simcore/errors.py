@@ -1,0 +1,33 @@
+"""Mistakes that the user can mend."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+_MOST_LISTED = 24
+
+
+class UserError(ValueError):
+    """A mistake in a spec, an input or a request. The message says where, and how to mend it."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
+    """The error for a name that does not exist, offering the nearest one that does."""
+    by_folded = {option.casefold(): option for option in known}
+    problem = f"unknown {kind} {name!r}"
+    if close := get_close_matches(str(name).casefold(), by_folded, n=1):
+        return UserError(f"{problem}; did you mean {by_folded[close[0]]!r}?")
+    if not by_folded:
+        return UserError(f"{problem}; there are none to choose from")
+    options = list(by_folded.values())
+    more = ", ..." if len(options) > _MOST_LISTED else ""
+    return UserError(f"{problem}; choose from {', '.join(options[:_MOST_LISTED])}{more}")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where a mistake was made, for code that knows only what it was."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from None

@@ -1,0 +1,171 @@
+"""What a model takes under `[inputs]`: tables, and options that say how to use them."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Array, Floats
+from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.parameters import Parameter
+
+# What experiment software and spreadsheets write for a missing number.
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "."}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+
+
+@dataclass(frozen=True)
+class TableInput:
+    """A table. It must have the `required` columns; `optional` ones are used if present."""
+
+    name: str
+    meaning: str
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting that holds for a whole run. With `many`, it is a list, empty by default."""
+
+    value: Parameter
+    many: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.value.name
+
+    def accept(self, given: object) -> Any:
+        if not self.many:
+            return self.value.default if given is None else self.value.accept(given)
+        if given is None:
+            return []
+        values = given if isinstance(given, list | tuple | range) else [given]
+        return [self.value.accept(value) for value in values]
+
+
+Input = TableInput | Option
+# Each option's value; and each table, or None where the user gave none.
+Inputs = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's table as text, which reports mistakes by file and row.
+
+    `rows` numbers the rows as their author sees them. `decimal_mark` is "." where the format
+    settles it, and "" where the cells must.
+    """
+
+    source: str
+    columns: Mapping[str, Sequence[str]]
+    rows: Sequence[int]
+    decimal_mark: str = field(default=".")
+
+    @classmethod
+    def from_columns(cls, source: str, columns: Mapping[str, Any]) -> "Table":
+        cells = {str(name): [as_cell(x) for x in values] for name, values in columns.items()}
+        if len(lengths := {len(values) for values in cells.values()}) > 1:
+            raise UserError(f"{source}: the columns differ in length")
+        return cls(source, cells, range(1, max(lengths, default=0) + 1))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def error(self, index: int, cause: str) -> UserError:
+        return UserError(f"{self.source}, row {self.rows[index]}: {cause}")
+
+    def text(self, name: str) -> Sequence[str]:
+        """A column's cells; all empty if the table lacks it."""
+        return self.columns.get(name, [""] * len(self))
+
+    def each(self, name: str, parse: Callable[[str], Any]) -> list[Any]:
+        """Parse each cell of a column, adding the file and row to any `UserError`."""
+        parsed: list[Any] = []
+        try:
+            parsed.extend(map(parse, self.text(name)))
+        except UserError as error:
+            raise self.error(len(parsed), str(error)) from None
+        return parsed
+
+    def numbers(self, name: str) -> Floats:
+        """A column as numbers, with NaN where one is missing."""
+        mark = self.decimal_mark or _decimal_mark(self.text(name))
+        return np.array(self.each(name, lambda cell: _number(name, cell, mark)), dtype=float)
+
+    def typed(self, name: str) -> Array:
+        """A column as numbers if it holds nothing else, and otherwise as text: 01 is not 1."""
+        cells = self.text(name)
+        filled = [cell for cell in cells if cell.casefold() not in _MISSING]
+        if filled and not any(re.match(r"0\d|\d{16}", cell) for cell in filled):
+            try:
+                numbers = self.numbers(name)
+            except UserError:
+                pass
+            else:
+                return numbers.astype(int) if all(map(_is_integer, numbers)) else numbers
+        return np.array(cells, dtype=object)
+
+
+def as_cell(value: object) -> str:
+    """A value as a text file would hold it."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and _is_integer(value):
+        return str(int(value))
+    return str(value).strip()
+
+
+def accept_inputs(declared: Sequence[Input], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the names and the options, and fill in defaults. Tables pass through as they are."""
+    names = [item.name for item in declared]
+    for name in given:
+        if name not in names:
+            raise unknown("input", name, names)
+    return {
+        item.name: item.accept(given.get(item.name))
+        if isinstance(item, Option)
+        else given.get(item.name)
+        for item in declared
+    }
+
+
+def _is_integer(number: float) -> bool:
+    return abs(number) < 2**53 and number == int(number)
+
+
+def _decimal_mark(cells: Sequence[str]) -> str:
+    """The mark that some cell uses in a way that cannot be a grouping of thousands."""
+    for mark in ".,":
+        for cell in cells:
+            ending = re.fullmatch(rf"[^{mark}]*\{mark}\d+(e[+-]?\d+)?", cell, re.IGNORECASE)
+            if ending and not _GROUPED[mark].fullmatch(cell):
+                return mark
+    return ""
+
+
+def _number(name: str, cell: str, mark: str) -> float:
+    if cell.isascii() and cell.isdigit() and len(cell) < 300:
+        return float(cell)
+    if cell.casefold() in _MISSING:
+        return math.nan
+    plain = cell.replace("\N{MINUS SIGN}", "-")
+    if not mark and any(pattern.fullmatch(plain) for pattern in _GROUPED.values()):
+        raise UserError(
+            f"{name} {cell!r} could be a decimal or a number of thousands; "
+            "save the table without thousands separators, or with a decimal point and commas"
+        )
+    if mark == ",":
+        plain = plain.translate(str.maketrans(".,", ",."))
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}([, \xa0\u202f']\d{3})+(\.\d*)?", plain):
+        plain = re.sub(r"[^\d.+-]", "", plain)
+    if _NUMBER.fullmatch(plain) and math.isfinite(float(plain)):
+        return float(plain)
+    raise UserError(f"{name} must be a number, not {cell!r}")

@@ -1,0 +1,1 @@
+"""The bundled models. Each module here is one model, declared as `MODEL`."""

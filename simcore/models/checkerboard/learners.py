@@ -1,0 +1,207 @@
+"""Turns histograms into accuracy, with points in the vector lanes.
+
+Every sum is taken relative to its largest term, so that none underflows. A term then depends on a
+pair of whole numbers, the bin's value and that reference. Few pairs occur, so each is evaluated
+once per point and looked up by all participants.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Array, Floats, Ints, Points, Words
+from cogsweep.simcore.choice import choose_first
+from cogsweep.simcore.elementary import exp, log_positive
+from cogsweep.simcore.jit import inline, jit
+from cogsweep.simcore.lanes import WIDTH, Lanes, load, pick, spread, store
+from cogsweep.simcore.models.checkerboard import histograms
+from cogsweep.simcore.models.checkerboard.histograms import Histograms
+from cogsweep.simcore.models.checkerboard.stimuli import Recipe
+from cogsweep.simcore.similarity import power_gap, relative_similarity
+from cogsweep.simcore.workspace import aligned_rows
+
+# Keeps a batch of participants in the processor's cache.
+_BINS_PER_BATCH = 2**19
+
+
+class Terms(NamedTuple):
+    """Histograms whose bins point into a list of (value, reference) pairs, held as logarithms."""
+
+    edges: Array
+    pair: Array
+    counts: Floats
+    log_value: Floats
+    log_reference: Floats
+
+
+def fill_accuracy(
+    people: Words,
+    recipe: Recipe,
+    learner: str,
+    similarity: str,
+    values: Points,
+    points: Ints,
+    accuracy: Floats,
+) -> None:
+    """Fill accuracy (participants, all points, item) at the given points."""
+    r, c, p, sigma = (_pad(values[name][points]) for name in ("r", "c", "p", "sigma"))
+    ones, tests = np.ones(len(r)), recipe.test_per_type
+    log_steps = math.log(2 * recipe.train_per_type) if learner == "prototype" else 0.0
+    batch = max(1, _BINS_PER_BATCH // histograms.most_bins(recipe))
+    for start in range(0, len(people), batch):
+        some, out = people[start : start + batch], accuracy[start : start + batch]
+        counted = histograms.empty_histograms(recipe, len(some))
+        if learner == "exemplar":
+            histograms.count_distances(some, recipe, counted)
+        else:
+            histograms.count_tile_differences(some, recipe, counted)
+
+        if similarity == "tile_sum":
+            # Each tile adds exp(-(difference / sigma)^r), which is a similarity with c = 1, p = r.
+            counted = histograms.by_tile(counted, recipe) if learner == "exemplar" else counted
+            log_unit = -log_steps - np.log(sigma)
+            _summed_similarity(_terms(counted, True), log_unit, ones, r, tests, points, out)
+        elif learner == "exemplar":
+            # Boards that differ in h tiles are h^(1/r) apart.
+            _summed_similarity(_terms(counted, True), 0 * ones, c, p / r, tests, points, out)
+        else:
+            metrics, metric_of = np.unique(r + 1j * p, return_inverse=True)
+            r_each, p_each = _pad(metrics.real), _pad(metrics.imag)
+            by_metric = np.argsort(metric_of[: len(points)], kind="stable")
+            ordered = points[by_metric], _pad(metric_of[by_metric]), _pad(c[by_metric])
+            _distance_to_means(
+                _terms(counted, False), log_steps, r_each, p_each, tests, *ordered, out
+            )
+
+
+def _pad(values: Array) -> Array:
+    """Repeat the last value, so that a vector can be loaded from any position."""
+    return values[np.minimum(np.arange(len(values) + WIDTH - 1), len(values) - 1)]
+
+
+def _terms(counted: Histograms, from_nearest: bool) -> Terms:
+    """Number the pairs. The reference is a test item's lowest value, or a histogram's highest."""
+    pairs = _number_pairs(counted.edges, counted.values, from_nearest)
+    with np.errstate(divide="ignore"):
+        return Terms(*counted, *np.log(pairs))
+
+
+@jit
+def _number_pairs(edges: Array, values: Array, from_nearest: bool) -> Floats:
+    """Replace each bin's value by the number of its pair, and return the pairs as two rows."""
+    bins, top = edges[-1], 0
+    for place in range(bins):
+        top = max(top, values[place])
+    rank, distinct = np.zeros(top + 1, np.uint32), 0
+    for place in range(bins):
+        rank[values[place]] = 1
+    for value in range(top + 1):
+        rank[value], distinct = distinct, distinct + rank[value]
+
+    number = np.full((distinct, distinct), -1, np.int32)
+    pairs, found = np.empty((2, min(bins, distinct**2))), 0
+    together = 2 if from_nearest else 1
+    for histogram in range(0, len(edges) - 1, together):
+        places = range(edges[histogram], edges[histogram + together])
+        reference = values[edges[histogram]]
+        for place in places:
+            value = values[place]
+            reference = min(reference, value) if from_nearest else max(reference, value)
+        for place in places:
+            pair = rank[reference], rank[values[place]]
+            if number[pair] < 0:
+                pairs[0, found], pairs[1, found], number[pair] = values[place], reference, found
+                found += 1
+            values[place] = number[pair]
+    return pairs[:, :found]
+
+
+@inline
+def _sum(terms: Terms, table: Floats, histogram: int) -> Lanes:
+    summed = spread(0.0)
+    for place in range(terms.edges[histogram], terms.edges[histogram + 1]):
+        summed += terms.counts[place] * load(table, terms.pair[place])
+    return summed
+
+
+@inline
+def _put(means: Floats, points: Ints, first: int, who: int, out: Floats) -> None:
+    for lane in range(min(WIDTH, len(points) - first)):
+        for item in range(3):
+            out[who, np.uint64(points[first + lane]), item] = means[item, lane]
+
+
+@jit
+def _summed_similarity(
+    terms: Terms, log_unit: Floats, c: Floats, p: Floats, tests: int, points: Ints, out: Floats
+) -> None:
+    """A category's strength is the sum over its bins of count × exp(-c (unit × value)^p)."""
+    table, means = aligned_rows(len(terms.log_value)), aligned_rows(3)
+    for first in range(0, len(points), WIDTH):
+        unit, c_here, p_here = load(log_unit, first), load(c, first), load(p, first)
+        for pair in range(len(table)):
+            distance, nearest = unit + terms.log_value[pair], unit + terms.log_reference[pair]
+            store(table, pair, relative_similarity(distance, nearest, c_here, p_here))
+        histogram = 0
+        for who in range(len(out)):
+            for item in range(3):
+                count, right = 2 * tests if item else 2, spread(0.0)
+                for _ in range(count):
+                    own, other = _sum(terms, table, histogram), _sum(terms, table, histogram + 1)
+                    right += own / (own + other)
+                    histogram += 2
+                store(means, item, right / count)
+            _put(means, points, first, who, out)
+
+
+@jit
+def _distance_to_means(
+    terms: Terms,
+    log_steps: float,
+    r: Floats,
+    p: Floats,
+    tests: int,
+    points: Ints,
+    metric_of: Ints,
+    c: Floats,
+    out: Floats,
+) -> None:
+    """The prototype learner. Each metric (r, p) is computed once, for all its values of c.
+
+    Points come in order of `metric_of`, their place in `r` and `p`.
+    """
+    table, means = aligned_rows(len(terms.log_value)), aligned_rows(3)
+    gaps = aligned_rows(2 + 4 * tests)
+    start = 0
+    for metric in range(0, metric_of[-1] + 1, WIDTH):
+        r_here, p_here = load(r, metric), load(p, metric)
+        for pair in range(len(table)):
+            log_ratio = terms.log_value[pair] - terms.log_reference[pair]
+            store(table, pair, exp(r_here * (log_ratio if log_ratio < 0 else 0.0)))
+        stop = start
+        while stop < len(points) and metric_of[stop] < metric + WIDTH:
+            stop += 1
+        for who in range(len(out)):
+            for test in range(len(gaps)):
+                histogram = 2 * (who * len(gaps) + test)
+                own = _log_distance(terms, table, histogram, r_here) - log_steps
+                other = _log_distance(terms, table, histogram + 1, r_here) - log_steps
+                store(gaps, test, power_gap(other, own, p_here))
+            for first in range(start, stop, WIDTH):
+                test = 0
+                for item in range(3):
+                    count, right = 2 * tests if item else 2, spread(0.0)
+                    for _ in range(count):
+                        gap = pick(load(gaps, test), load(metric_of, first))
+                        right += choose_first(load(c, first) * gap)
+                        test += 1
+                    store(means, item, right / count)
+                _put(means, points[:stop], first, who, out)
+        start = stop
+
+
+@inline
+def _log_distance(terms: Terms, table: Floats, histogram: int, r: Lanes) -> Lanes:
+    log_largest: float = terms.log_reference[terms.pair[terms.edges[histogram]]]
+    return log_largest + log_positive(_sum(terms, table, histogram)) / r

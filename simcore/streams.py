@@ -1,0 +1,61 @@
+"""Random streams that depend only on whose they are and what they are for.
+
+Philox4x64-10 (Salmon, Moraes, Dror & Shaw 2011) turns (seed, participant, purpose, index) into the
+starting state of an SFC64 generator (Doty-Humphrey's PractRand), which is faster and supplies the
+numbers. A stream is a tuple of four words: drawing returns the value and the advanced stream.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Words
+from cogsweep.simcore.bits import ONE, multiply_wide
+from cogsweep.simcore.jit import inline
+
+Stream = tuple[Any, Any, Any, Any]
+
+_MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
+_KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
+
+
+@inline
+def philox(counter: Stream, key: tuple[np.uint64, np.uint64]) -> Stream:
+    for _ in range(10):
+        high_0, low_0 = multiply_wide(_MULTIPLIERS[0], counter[0])
+        high_1, low_1 = multiply_wide(_MULTIPLIERS[1], counter[2])
+        counter = high_1 ^ counter[1] ^ key[0], low_1, high_0 ^ counter[3] ^ key[1], low_0
+        key = key[0] + _KEY_STEPS[0], key[1] + _KEY_STEPS[1]
+    return counter
+
+
+@inline
+def open_stream(people: Words, who: int, purpose: int, index: int) -> Stream:
+    """The stream of row `who` of `Block.people`, for one purpose and, say, one trial."""
+    counter = people[who, 1], np.uint64(purpose), np.uint64(index), np.uint64(0)
+    return philox(counter, (people[who, 0], np.uint64(0)))
+
+
+@inline
+def next_word(stream: Stream) -> tuple[Any, Stream]:
+    """64 random bits. The stream may also be four `Lanes`, each lane a stream of its own."""
+    a, b, c, count = stream
+    word = a + b + count
+    rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
+    return word, (b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), rotated + word, count + ONE)
+
+
+@inline
+def take_below(word: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
+    """A whole number from 0 to limit - 1, and the word's unused randomness.
+
+    The relative bias is at most the product of the limits taken from one word, divided by 2^64.
+    """
+    return multiply_wide(word, np.uint64(limit))
+
+
+@inline
+def next_uniform(stream: Stream) -> tuple[float, Stream]:
+    """A number from 0 up to, but never reaching, 1."""
+    word, stream = next_word(stream)
+    return (word >> np.uint64(11)) * 2.0**-53, stream
