@@ -1,0 +1,14 @@
+"""From result folders to tables, verdicts and figures."""
+
+from cogsweep.analysis.catalogue import describe_examples, describe_model
+from cogsweep.analysis.reproduce import reproduce, reproduction_names
+from cogsweep.analysis.result import Result, load
+
+__all__ = [
+    "Result",
+    "describe_examples",
+    "describe_model",
+    "load",
+    "reproduce",
+    "reproduction_names",
+]

@@ -1,0 +1,92 @@
+"""Bars, lines and heat maps of means that are already summarised, so nothing is bootstrapped.
+
+Each frame has the columns `mean`, `low` and `high`.
+"""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import Normalize
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from cogsweep.analysis.figures.style import DASHES, Palette, plain
+from cogsweep.simcore.arrays import Array
+
+_MOST_MARKERS = 12
+
+
+def bars(axes: Axes, frame: pd.DataFrame, x: str, hue: str, palette: Palette) -> None:
+    order = list(frame[x].unique())
+    width = 0.8 / len(palette)
+    for place, (level, colour) in enumerate(palette.items()):
+        rows = frame[frame[hue] == level]
+        centres = pd.Index(order).get_indexer(pd.Index(rows[x])) + (place + 0.5) * width - 0.4
+        axes.bar(centres, rows["mean"], width, color=colour)
+        axes.vlines(centres, rows["low"], rows["high"], color="0.15", linewidth=1.2)
+    names = [plain(name) for name in order]
+    crowded = len(names) * max(map(len, names)) > 11 * axes.bbox.width / axes.figure.dpi
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(order)), names, **(slant if crowded else {}))
+
+
+def lines(axes: Axes, frame: pd.DataFrame, x: str, hue: str, palette: Palette) -> None:
+    for (level, colour), dashes in zip(palette.items(), cycle(DASHES)):
+        rows = frame[frame[hue] == level].sort_values(x)
+        marker = "o" if len(rows) <= _MOST_MARKERS else None
+        # Not sns.lineplot, which would join the line across means that are null.
+        axes.plot(rows[x], rows["mean"], color=colour, ls=dashes, marker=marker, markersize=3)
+        axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.25, linewidth=0)
+    _scale(axes, "x", frame[x].unique())
+    axes.set_xlabel(plain(x))
+
+
+def heat_map(
+    axes: Axes, frame: pd.DataFrame, x: str, y: str, scale: Normalize, palette: str = "viridis"
+) -> QuadMesh:
+    grid = frame.pivot(index=y, columns=x, values="mean")
+    edges = _edges(grid.columns.to_numpy(float)), _edges(grid.index.to_numpy(float))
+    shades = sns.color_palette(palette, as_cmap=True)
+    mesh = axes.pcolormesh(*edges, grid, cmap=shades, norm=scale, linewidth=0)
+    mesh.set_rasterized(True)
+    _scale(axes, "x", grid.columns.to_numpy())
+    _scale(axes, "y", grid.index.to_numpy())
+    axes.set(xlabel=plain(x), ylabel=plain(y))
+    return mesh
+
+
+def _is_logarithmic(values: Array) -> bool:
+    """Whether the values are spaced more evenly on a log scale."""
+    values = np.sort(values).astype(float)
+    if len(values) < 3 or values[0] <= 0 or values[-1] < 8 * values[0]:
+        return False
+    linear, logarithmic = (np.diff(v) / np.ptp(v) for v in (values, np.log(values)))
+    return bool(logarithmic.std() < linear.std())
+
+
+def _scale(axes: Axes, which: str, values: Array) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if _is_logarithmic(values):
+        axes.set(**{f"{which}scale": "log"})
+        axis.set_major_locator(
+            LogLocator(subs=(1,) if max(values) > 50 * min(values) else (1, 2, 5))
+        )
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_formatter(NullFormatter())
+    elif values.dtype.kind == "i":
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def _edges(centres: Array) -> Array:
+    if _is_logarithmic(centres):
+        return np.asarray(np.exp(_halfway(np.log(centres))))
+    return _halfway(centres)
+
+
+def _halfway(centres: Array) -> Array:
+    extended = np.pad(centres, 1, mode="reflect", reflect_type="odd")
+    return np.asarray((extended[1:] + extended[:-1]) / 2)

@@ -1,0 +1,65 @@
+"""Reads the tables of a finished result folder."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.dataset as ds
+
+from cogsweep.runners import paths
+from cogsweep.runners.manifest import Manifest, Measure
+from cogsweep.simcore.errors import UserError, unknown
+
+
+@dataclass(frozen=True)
+class Stored:
+    """`points`, if given, hides all but that many points from the start."""
+
+    path: Path
+    manifest: Manifest
+    points: int | None = None
+
+    def __repr__(self) -> str:
+        return f"<cogsweep result in {self.path}>"
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each point and condition."""
+        return self._read([self.path / paths.SUMMARY], {})
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """A row for each point and each `>` or `<` in the claims."""
+        if not self.manifest.spec["claims"]:
+            raise UserError(f"the spec of {self.path} has no [claims]")
+        return self._read([self.path / paths.CLAIMS], {})
+
+    def rows(self, table: str = "results", **where: Any) -> pd.DataFrame:
+        """The participants' rows, or a recorded table, in order of point and participant.
+
+        Each keyword keeps the rows with that value, or with any value in a list.
+        """
+        if table not in self.manifest.tables:
+            mend = 'keep = "participants"' if table == "results" else f'record = ["{table}"]'
+            raise UserError(f"{self.path} has no {table}; run its spec with {mend}")
+        rows = self._read(paths.parts(self.path, table), where)
+        return rows.sort_values(["point", "participant"], kind="stable", ignore_index=True)
+
+    def measure(self, name: str | None = None) -> Measure:
+        """A numeric measure; by default the model's main one."""
+        numeric = {m.name: m for m in self.manifest.measures if m.kind != "str"}
+        if name is not None and name not in numeric:
+            raise unknown("numeric measure", name, numeric)
+        return numeric[name or self.manifest.headline[0]]
+
+    def _read(self, files: list[Path], where: dict[str, Any]) -> pd.DataFrame:
+        dataset = ds.dataset(files, format="parquet")
+        wanted = ds.scalar(True) if self.points is None else ds.field("point") < self.points
+        for name, value in where.items():
+            if name not in dataset.schema.names:
+                raise unknown("column", name, dataset.schema.names)
+            wanted &= ds.field(name).isin(value if isinstance(value, list) else [value])
+        frame: pd.DataFrame = dataset.to_table(filter=wanted).to_pandas()
+        return frame

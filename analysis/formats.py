@@ -1,0 +1,87 @@
+"""Writes a table as text, CSV, Markdown or LaTeX. In each, users' labels stay plain text."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from rich.cells import cell_len
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$"}
+)
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A column as it is to be printed."""
+
+    header: str
+    cells: Sequence[str]
+    numeric: bool = False
+
+
+def as_text(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
+    header, *rows = _aligned(columns, _one_line)
+    rule = ["-" * cell_len(cell) for cell in header]
+    lines = ["  ".join(row).rstrip() for row in (header, rule, *rows)]
+    return "\n".join([*lines, *[""] * bool(notes), *map(_one_line, notes)])
+
+
+def as_markdown(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
+    header, *rows = _aligned(columns, _markdown)
+    rule = [
+        "-" * max(2, cell_len(cell) - 1) + (":" if column.numeric else "-")
+        for cell, column in zip(header, columns, strict=True)
+    ]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return "\n\n".join([table, *map(_markdown, notes)])
+
+
+def as_latex(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
+    """A tabular for the booktabs package, with the notes as comments."""
+    cells = _aligned(columns, lambda cell: _one_line(cell).translate(_LATEX))
+    header, *rows = (" & ".join(row) + r" \\" for row in cells)
+    alignment = "".join("r" if column.numeric else "l" for column in columns)
+    comments = [f"% {_one_line(note)}" for note in notes]
+    start = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule"]
+    return "\n".join([*comments, *start, *rows, r"\bottomrule", r"\end{tabular}"])
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    safe = frame.copy()
+    for place, kind in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(place, frame.iloc[:, place].map(_inert, na_action="ignore").array)
+    header = [_inert(name) for name in frame.columns]
+    return safe.to_csv(index=False, header=header, lineterminator="\n").removesuffix("\n")
+
+
+def _inert(cell: str) -> str:
+    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if re.match(r"[=+\-@\t\r](?!\d*\.?\d+$)", cell) else cell
+
+
+def _one_line(cell: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell)
+
+
+def _markdown(cell: str) -> str:
+    # An underscore inside a word, as in a parameter's name, is not emphasis.
+    special = r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(special, r"\\\g<0>", _one_line(cell))
+
+
+def _aligned(columns: Sequence[Printed], escape: Callable[[str], str]) -> list[tuple[str, ...]]:
+    padded = []
+    for column in columns:
+        cells = [escape(cell) for cell in (column.header, *column.cells)]
+        lengths = list(map(cell_len, cells))
+        width = max(lengths)
+        gaps = (" " * (width - length) for length in lengths)
+        pairs = zip(cells, gaps, strict=True)
+        padded.append([gap + cell if column.numeric else cell + gap for cell, gap in pairs])
+    return list(zip(*padded, strict=True))

@@ -1,0 +1,59 @@
+"""Intervals for means, and verdicts for claims."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from cogsweep.analysis.folder import Stored
+from cogsweep.simcore.arrays import Floats
+
+# From worst to best.
+VERDICTS = ("fails", "no data", "too close to call", "holds")
+
+
+def means(result: Stored, measure: str | None) -> pd.DataFrame:
+    name, summary, manifest = result.measure(measure).name, result.summary, result.manifest
+    count = summary.get(f"{name}_n", summary["n"])
+    margin = _margin(summary[f"{name}_sd"] / np.sqrt(count.clip(lower=1)), count - 1)
+    keys, mean = summary[["point", *manifest.swept, *manifest.conditions]], summary[name]
+    return keys.assign(n=count, mean=mean, low=mean - margin, high=mean + margin)
+
+
+def verdicts(result: Stored) -> pd.DataFrame:
+    """A comparison holds or fails when its 95% interval is clear of 0.
+
+    A claim with several comparisons is as good as its worst, whose figures are the ones given.
+    """
+    rows = result.comparisons
+    difference, error = rows["difference"], rows["standard_error"]
+    margin = _margin(error, rows["df"])
+    low, high = difference - margin, difference + margin
+    rank = np.select([high < 0, difference.isna(), low > 0], [0, 1, 3], default=2)
+    rows = rows[["point", *result.manifest.swept, "claim", "comparison"]].assign(
+        verdict=pd.Categorical.from_codes(rank, pd.Index(VERDICTS)),
+        difference=difference,
+        low=low,
+        high=high,
+        # Rounding error is not variation.
+        effect_size=difference / rows["sd"].where(rows["sd"] > 1e-13 * difference.abs()),
+        n=rows["n"],
+    )
+    worst_first = rows.sort_values(["verdict", "effect_size", "difference"], kind="stable")
+    chosen = worst_first.drop_duplicates(["point", "claim"]).sort_index()
+    return chosen.astype({"verdict": str}).reset_index(drop=True)
+
+
+def interval_note(result: Stored) -> str:
+    """What the numbers in a table or a figure are, for its caption."""
+    count = result.manifest.spec["participants"]
+    if result.manifest.over == "items":
+        return "means over items for one simulated participant, with 95% confidence intervals"
+    if count == 1:
+        return "one simulated participant"
+    return f"means of {count:,} simulated participants, with 95% confidence intervals"
+
+
+def _margin(standard_error: "pd.Series[float]", df: "pd.Series[float]") -> Floats:
+    distinct, which = np.unique(df, return_inverse=True)
+    margin: Floats = stdtrit(distinct, 0.975)[which] * standard_error.to_numpy(float)
+    return np.where(standard_error == 0, 0, margin)

@@ -1,0 +1,1 @@
+"""The bundled reproductions. Each module here is one paper, declared as `PAPER`."""

@@ -1,0 +1,60 @@
+"""A finished run, and what can be asked of it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from cogsweep.analysis import inference, tables
+from cogsweep.analysis.folder import Stored
+from cogsweep.runners import paths
+from cogsweep.runners.manifest import read_manifest
+from cogsweep.simcore.errors import UserError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Result(Stored):
+    def means(self, measure: str | None = None) -> pd.DataFrame:
+        """A row for each point and condition, with the `mean` and its 95% `low` and `high`."""
+        return inference.means(self, measure)
+
+    def claims(self) -> pd.DataFrame:
+        """A row for each point and claim, with its `verdict`, `difference` and `effect_size`."""
+        return inference.verdicts(self)
+
+    def table(self, measure: str | None = None) -> pd.DataFrame:
+        """The table that `cogsweep table` prints, as numbers."""
+        return tables.arrange(self, measure).numbers()
+
+    def format(self, format: str = "text", measure: str | None = None) -> str:
+        """That table as "text", "csv", "markdown" or "latex"."""
+        return tables.arrange(self, measure).render(format)
+
+    def preview(self, rows: int = 30) -> str:
+        """The first rows of the text table, which take no longer for a large result."""
+        table = tables.arrange(replace(self, points=rows + 1), None)
+        more = f"These are the first {rows} rows; `cogsweep table {self.path}` prints them all."
+        return table.head(rows, more).render("text")
+
+    def figure(self, measure: str | None = None, **where: Any) -> "Figure":
+        """Bars, lines or heat maps, to suit what was swept. Keywords choose values to show."""
+        from cogsweep.analysis.figures.default import default_figure
+
+        return default_figure(self, measure, where)
+
+
+def load(folder: str | Path) -> Result:
+    """Open a result folder. One that is unfinished or has lost files is refused."""
+    path = Path(folder).expanduser()
+    manifest = read_manifest(path)
+    if manifest is None:
+        raise UserError(f"{path} is not a result folder; make one with `cogsweep run SPEC`")
+    mend = f"run its spec again with --out {path}"
+    if manifest.state != "complete":
+        raise UserError(f"{path} is unfinished; {mend} to resume it")
+    if damaged := paths.damaged(path, manifest):
+        raise UserError(f"{path / damaged[0]} has changed since the run; {mend} to repair it")
+    return Result(path, manifest)

@@ -1,0 +1,136 @@
+"""Arranges a result as a table: a row for each point, and a column for each condition."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogsweep.analysis import formats, inference
+from cogsweep.analysis.folder import Stored
+from cogsweep.analysis.formats import Printed
+from cogsweep.simcore.errors import unknown
+
+FORMATS = ("text", "csv", "markdown", "latex")
+_MOST_CONDITION_COLUMNS = 12
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """Frames with the same rows: what each row is, its means, and its verdicts."""
+
+    keys: pd.DataFrame
+    means: list[tuple[str, pd.DataFrame]]
+    claims: dict[str, pd.DataFrame]
+    notes: list[str]
+
+    def head(self, rows: int, note_if_cut: str) -> "Arranged":
+        means = [(name, frame[:rows]) for name, frame in self.means]
+        claims = {name: frame[:rows] for name, frame in self.claims.items()}
+        notes = [*self.notes, note_if_cut] if len(self.keys) > rows else self.notes
+        return Arranged(self.keys[:rows], means, claims, notes)
+
+    def numbers(self) -> pd.DataFrame:
+        columns = [self.keys]
+        for name, frame in self.means:
+            endings = {"mean": name, "low": f"{name}_low", "high": f"{name}_high"}
+            columns.append(frame[list(endings)].rename(columns=endings))
+        for name, frame in self.claims.items():
+            endings = {"verdict": name} | {c: f"{name}_{c}" for c in ("difference", "effect_size")}
+            columns.append(frame[list(endings)].rename(columns=endings))
+        return pd.concat(columns, axis=1)
+
+    def render(self, format: str) -> str:
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        if format == "csv":
+            return formats.as_csv(self.numbers())
+        keys = self.keys.drop(columns="point")
+        columns = [
+            Printed(str(name), [label(x) for x in values], values.dtype.kind in "if")
+            for name, values in keys.items()
+        ]
+        columns += [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
+        columns += [Printed(name, _claim_cells(frame)) for name, frame in self.claims.items()]
+        writers = {"text": formats.as_text, "markdown": formats.as_markdown}
+        return writers.get(format, formats.as_latex)(columns, self.notes)
+
+
+def label(value: Any) -> str:
+    """A parameter's value or a condition's label, as a person would write it."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.6g}" if abs(value) < 1e5 else f"{value:.12g}"
+    return "" if value is None else str(value)
+
+
+def condition_labels(frame: pd.DataFrame, columns: list[str]) -> list[str]:
+    rows = frame[columns].itertuples(index=False)
+    return [" ".join(map(label, row)) for row in rows] if columns else [""] * len(frame)
+
+
+def arrange(result: Stored, measure: str | None) -> Arranged:
+    """With many conditions, or the rows of a user's table, each condition gets a row instead."""
+    manifest = result.manifest
+    names = [measure] if measure else manifest.headline
+    conditions = int((result.summary["point"] == 0).sum())
+    means: dict[str, pd.DataFrame] = {}
+    for name in names:
+        frame = inference.means(result, name)
+        # A measure that this design never gives would only add empty cells.
+        if frame["n"].any() or (name == names[-1] and not means):
+            means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
+    first = next(iter(means.values()))
+    keys = first[["point", *manifest.swept]]
+
+    if manifest.by_row or conditions > _MOST_CONDITION_COLUMNS or not manifest.conditions:
+        keys, columns = first[[*keys, *manifest.conditions]], list(means.items())
+    else:
+        # Rows go by point, then by measure.
+        stacked = pd.concat(frame.assign(measure=name) for name, frame in means.items())
+        stacked = stacked.sort_values("point", kind="stable")
+        cells = [stacked.iloc[c::conditions].reset_index(drop=True) for c in range(conditions)]
+        headers = condition_labels(first[:conditions], manifest.conditions)
+        keys = cells[0][[*keys, *["measure"] * (len(means) > 1)]]
+        columns = list(zip(headers, cells, strict=True))
+
+    claims = {}
+    if manifest.spec["claims"]:
+        for claim, rows in inference.verdicts(result).groupby("claim", sort=False):
+            repeated = rows.set_index("point").loc[keys["point"]].reset_index()
+            claims[str(claim)] = repeated.assign(repeat=repeated["point"].duplicated())
+    return Arranged(keys, columns, claims, _notes(result, list(means), bool(claims)))
+
+
+def _notes(result: Stored, measures: list[str], has_claims: bool) -> list[str]:
+    notes = [f"{', '.join(measures)}: {inference.interval_note(result)}."]
+    notes += [f"{name}: {text}" for name, text in result.manifest.spec["claims"].items()]
+    if has_claims:
+        notes.append("After each verdict: the difference, and d, that difference over its SD.")
+    return notes
+
+
+def _decimals(means: pd.DataFrame) -> int:
+    """Enough for four significant digits in the largest mean."""
+    largest = means["mean"].abs().max()
+    return max(0, 4 - math.ceil(math.log10(largest))) if largest > 0 else 0
+
+
+def _mean_cells(frame: pd.DataFrame) -> list[str]:
+    cells = []
+    for mean, high, n, of, decimals in frame[["mean", "high", "n", "of", "decimals"]].to_numpy():
+        cell = f"{mean:.{decimals:.0f}f}" if n else "-"
+        cell += "" if math.isnan(high) else f" ± {high - mean:.{decimals:.0f}f}"
+        cells.append(cell + (f" (n = {n:.0f})" if 0 < n < of else ""))
+    return cells
+
+
+def _claim_cells(frame: pd.DataFrame) -> list[str]:
+    def cell(verdict: str, difference: float, effect_size: float) -> str:
+        size = "" if math.isnan(effect_size) else f", d = {effect_size:.2f}"
+        return verdict if math.isnan(difference) else f"{verdict} ({difference:+.3g}{size})"
+
+    rows = frame[["repeat", "verdict", "difference", "effect_size"]].itertuples(index=False)
+    return ["" if repeat else cell(*figures) for repeat, *figures in rows]

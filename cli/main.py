@@ -1,0 +1,159 @@
+"""The `cogsweep` command. Libraries are imported inside each command, so that help is instant."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Fast, exact parameter sweeps of classic cognitive models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+logger = logging.getLogger("cogsweep")
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A result folder.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Workers. Default: every core.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results already there.")]
+Measure = Annotated[str | None, Option(metavar="M", help="Default: the model's main measures.")]
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+@contextmanager
+def _exits() -> Iterator[None]:
+    """Exit with 2 for the user's mistakes and 130 for Ctrl-C, with no traceback."""
+    try:
+        from cogsweep.simcore.errors import UserError
+
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # Typer ends quietly
+        except (UserError, OSError) as error:
+            logger.error(f"Error: {error}")
+            raise typer.Exit(2) from None
+    except KeyboardInterrupt:
+        logger.error("Stopped. Finished work is kept: the same command resumes it.")
+        sys.stdout.flush()
+        os._exit(130)  # a normal exit can abort while workers are inside compiled code
+
+
+@app.command()
+@_exits()
+def run(
+    spec: Annotated[str, Argument(metavar="SPEC", help="A TOML file, or an example's name.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/<spec name>.")] = None,
+    jobs: Jobs = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a value of the spec.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run a sweep, or resume it, and show the start of its table."""
+    from cogsweep import analysis, runners
+    from cogsweep.runners.spec import parse_changes
+
+    path = runners.run(spec, out, jobs=jobs, set=parse_changes(changes or []), overwrite=overwrite)
+    typer.echo(analysis.load(path).preview())
+
+
+@app.command()
+@_exits()
+def table(
+    folder: Folder,
+    format: Annotated[Format, Option(case_sensitive=False)] = Format.TEXT,
+    measure: Measure = None,
+) -> None:
+    """Print a result's means, intervals and verdicts."""
+    from cogsweep import analysis
+
+    typer.echo(analysis.load(folder).format(format, measure))
+
+
+@app.command()
+@_exits()
+def figure(
+    folder: Folder,
+    out: Annotated[Path, Option(metavar="FILE", help="A new .png, .pdf or .svg file.")],
+    measure: Measure = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="Show only this value, or list.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
+) -> None:
+    """Draw a result as bars, lines or heat maps, to suit what was swept."""
+    from cogsweep import analysis
+    from cogsweep.analysis.figures.style import save
+    from cogsweep.runners.spec import parse_changes
+
+    chosen = parse_changes(where or [], "--where")
+    save(analysis.load(folder).figure(measure, **chosen), out, overwrite)
+    typer.echo(out)
+
+
+@app.command()
+@_exits()
+def reproduce(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="Default: every paper.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/reproduce/NAME.")] = None,
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Reproduce a paper: its runs, tables, verdicts and figures."""
+    from cogsweep import analysis
+
+    for paper in [name] if name else analysis.reproduction_names():
+        folder = out / paper if out and not name else out
+        typer.echo(analysis.reproduce(paper, folder, jobs=jobs, overwrite=overwrite).text + "\n")
+
+
+@app.command()
+@_exits()
+def models(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+    """List the models, or describe one."""
+    from cogsweep import analysis
+
+    typer.echo(analysis.describe_model(name))
+
+
+@app.command()
+@_exits()
+def new(
+    example: Annotated[str | None, Argument(metavar="[EXAMPLE]")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where to put the files.")] = Path(),
+) -> None:
+    """Copy an example's commented spec and its inputs, to edit; or list the examples."""
+    from cogsweep import analysis, runners
+
+    if example is None:
+        typer.echo(analysis.describe_examples())
+    else:
+        typer.echo("\n".join(map(str, runners.new(example, out))))
+
+
+class _StandardError(logging.Handler):
+    """Looks the stream up for each note, as a progress bar replaces it while it is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    logger.addHandler(_StandardError())
+    logger.setLevel(logging.INFO)
+    app()

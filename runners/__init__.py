@@ -1,0 +1,6 @@
+"""From a spec to a result folder."""
+
+from cogsweep.runners.examples import example_names, new
+from cogsweep.runners.sweep import run
+
+__all__ = ["example_names", "new", "run"]

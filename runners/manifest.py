@@ -1,0 +1,120 @@
+"""`manifest.json`: what a result folder holds, in enough detail to read it without the model."""
+
+import json
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from cogsweep.simcore.errors import UserError
+
+if TYPE_CHECKING:
+    from cogsweep.runners.study import Study
+
+FORMAT = "cogsweep run"
+FORMAT_VERSION = 1
+FILE = "manifest.json"
+
+
+class Measure(BaseModel):
+    name: str
+    label: str
+    kind: str
+
+
+class Manifest(BaseModel):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    state: Literal["running", "complete"] = "running"
+    name: str
+    spec: dict[str, Any]
+    input_hashes: dict[str, str]
+    model_revision: int
+    versions: dict[str, str]
+    points: int
+    swept: list[str]
+    # The columns that identify a condition in the summary.
+    conditions: list[str]
+    # Whether those conditions are the rows of a user's table.
+    by_row: bool
+    over: Literal["participants", "items"]
+    measures: list[Measure]
+    headline: list[str]
+    tables: list[str]
+    # Once complete: the bytes in each table's parts, and in the summary and the claims.
+    sizes: dict[str, int] = {}
+
+    def differences(self, wanted: "Manifest") -> list[str]:
+        """Why a run described by `wanted` cannot continue this one."""
+        found = list(_differences("", self.spec, wanted.spec))
+        # The order of [sweep] and of [claims] decides what stands where in the stored moments.
+        for section in ("sweep", "claims"):
+            if not found and list(self.spec[section]) != list(wanted.spec[section]):
+                found.append(f"the order of [{section}] has changed")
+        for name, digest in wanted.input_hashes.items():
+            if self.input_hashes.get(name, digest) != digest:
+                found.append(f"the input {Path(name).stem} has changed")
+        if not found and self.model_revision != wanted.model_revision:
+            found.append(
+                f"it was made by cogsweep {self.versions['cogsweep']}, whose numbers differ"
+            )
+        return found
+
+
+def describe(study: "Study") -> Manifest:
+    model, libraries = study.model, ("cogsweep", "numba", "numpy", "pyarrow")
+    return Manifest(
+        name=study.name,
+        spec=study.described,
+        input_hashes=study.sources.hashes,
+        model_revision=model.revision,
+        versions={"python": platform.python_version()} | {n: version(n) for n in libraries},
+        points=len(study.grid),
+        swept=list(study.grid.swept),
+        conditions=list(study.conditions.by),
+        by_row=not study.conditions.grouped and any(not f.levels for f in model.factors),
+        over="items" if study.over_items else "participants",
+        measures=[
+            Measure(name=m.name, label=m.label or m.name, kind=m.kind.__name__)
+            for m in model.measures
+        ],
+        headline=list(model.headline or [study.numeric_measures[0].name]),
+        tables=study.table_names,
+    )
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The folder's manifest, or None if it is not a result folder."""
+    try:
+        content = json.loads((folder / FILE).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        return None
+    if content.get("format_version") != FORMAT_VERSION:
+        raise UserError(f"{folder} was written by a later cogsweep; upgrade to use it")
+    try:
+        manifest = Manifest.model_validate(content)
+    except ValidationError as error:
+        raise UserError(f"{folder / FILE} is damaged: {error.errors()[0]['loc']}") from None
+    # These names become paths, which --overwrite removes.
+    for name in (*manifest.tables, *manifest.input_hashes, *manifest.sizes):
+        if Path(name).name != name or name in ("", ".."):
+            raise UserError(f"{folder / FILE} is damaged: it names {name!r}")
+    return manifest
+
+
+def _differences(key: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from _differences(f"{key}.{name}".lstrip("."), old.get(name), new.get(name))
+    elif old != new:
+        yield f"{key} was {_brief(old)} and is now {_brief(new)}"
+
+
+def _brief(value: Any) -> str:
+    text = "not set" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else f"{text[:40]} ... {text[-15:]}"

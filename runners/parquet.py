@@ -1,0 +1,39 @@
+"""Writes Parquet that pandas, polars and DuckDB all read alike."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+
+class Writer:
+    """Streams tables of one schema into a file. `keys` are the columns that people filter on."""
+
+    def __init__(self, path: Path, keys: Iterable[str]) -> None:
+        self.path, self.keys = path, set(keys)
+        self._writer: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._writer:
+            self._writer.close()
+
+    def write(self, table: pa.Table) -> None:
+        self._writer = self._writer or self._open(table.schema)
+        self._writer.write_table(table)
+
+    def _open(self, schema: pa.Schema) -> Any:
+        # Measures seldom repeat, and looking them up in a dictionary would take most of the time.
+        text = [column.name for column in schema if pa.types.is_dictionary(column.type)]
+        return pq.ParquetWriter(
+            self.path,
+            schema,
+            use_dictionary=text,
+            column_encoding={c.name: "DELTA_BINARY_PACKED" for c in schema if c.type == pa.int64()},
+            write_statistics=[name for name in schema.names if name in self.keys],
+            store_schema=False,  # so that text reads back as text, not as categories
+        )

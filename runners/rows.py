@@ -1,0 +1,83 @@
+"""Lays out a model's outputs as Arrow tables, each column in its declared type."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cogsweep.runners.study import Study
+from cogsweep.simcore.arrays import Array, Ints
+from cogsweep.simcore.block import Labels, Outputs, Rows
+from cogsweep.simcore.model import Column, ExtraTable
+
+_TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+
+
+class Layout:
+    """Builds the columns that say which point and condition a row belongs to."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._swept = {name: _lookup(values) for name, values in study.grid.swept.items()}
+        self._conditions = {name: _lookup(v) for name, v in study.conditions.columns.items()}
+
+    def point_columns(self, numbers: Ints, which: Ints) -> dict[str, Any]:
+        """For rows at the points `numbers[which]`."""
+        places = self.study.grid.positions(numbers)
+        swept = {name: self._swept[name].take(at).take(which) for name, at in places.items()}
+        return {"point": numbers[which], **swept}
+
+    def condition_columns(self, names: list[str], which: Ints) -> dict[str, Any]:
+        return {name: self._conditions[name].take(which) for name in names}
+
+    def tables(self, numbers: Ints, participants: range, outputs: Outputs) -> dict[str, pa.Table]:
+        """The rows of one block, for each table that the run keeps."""
+        tables = {}
+        if self.study.keeps_rows:
+            tables["results"] = self._results(numbers, participants, outputs)
+        for table in self.study.tables:
+            rows: Any = outputs[table.name]
+            tables[table.name] = self._extra(table, numbers, participants, rows)
+        return tables
+
+    def _results(self, numbers: Ints, participants: range, outputs: Outputs) -> pa.Table:
+        shape = len(numbers), len(participants), len(self.study.conditions)
+        point, participant, condition = np.indices(shape).reshape(3, -1)
+        measures = {
+            m.name: _column(m, _by_point(outputs[m.name])) for m in self.study.model.measures
+        }
+        return pa.table(
+            self.point_columns(numbers, point)
+            | {"participant": participant + participants.start}
+            | self.condition_columns(list(self._conditions), condition)
+            | measures
+        )
+
+    def _extra(self, table: ExtraTable, numbers: Ints, participants: range, rows: Rows) -> pa.Table:
+        columns = self.point_columns(numbers, rows.point)
+        columns["participant"] = rows.participant.astype(np.int64) + participants.start
+        if rows.condition is not None:
+            columns |= self.condition_columns(list(self.study.conditions.factors), rows.condition)
+        return pa.table(columns | {c.name: _column(c, rows.columns[c.name]) for c in table.columns})
+
+
+def _lookup(values: Array) -> pa.Array:
+    """Text is kept as codes, which are quicker to copy and to write."""
+    array = pa.array(values, from_pandas=True)
+    return array.dictionary_encode() if values.dtype.kind in "OU" else array
+
+
+def _by_point(output: Any) -> Array | Labels:
+    if isinstance(output, Labels):
+        return Labels(output.codes.swapaxes(0, 1).ravel(), output.labels)
+    flat: Array = output.swapaxes(0, 1).ravel()
+    return flat
+
+
+def _column(declared: Column, values: Array | Labels) -> pa.Array:
+    if isinstance(values, Labels):
+        codes = pa.array(values.codes.astype(np.int32), mask=values.codes < 0)
+        return pa.DictionaryArray.from_arrays(codes, pa.array(values.labels, pa.string()))
+    if declared.kind is str:
+        return pa.array(values, pa.string(), from_pandas=True).dictionary_encode()
+    return pa.array(values, from_pandas=declared.nullable).cast(_TYPES[declared.kind])

@@ -1,0 +1,93 @@
+"""Turns a spec's `[inputs]` into what its model prepares from, and keeps a copy of each table."""
+
+import csv
+import hashlib
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cogsweep.runners.tables import Wanted, fold, read_table, table_from_columns
+from cogsweep.runners.text import read_bytes
+from cogsweep.simcore.errors import UserError, located, unknown
+from cogsweep.simcore.inputs import Table, TableInput, accept_inputs
+from cogsweep.simcore.model import Model
+
+_MOST_MEGABYTES = 500
+
+
+@dataclass(frozen=True)
+class Sources:
+    """`described` is `[inputs]` with defaults filled in, naming the copies in `files`."""
+
+    values: dict[str, Any]
+    described: dict[str, Any]
+    files: dict[str, bytes]
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
+
+
+def read_sources(model: Model, given: Mapping[str, Any], folder: Path) -> Sources:
+    values = accept_inputs(model.inputs, given)
+    described, files = dict(values), {}
+    for item in model.inputs:
+        if isinstance(item, TableInput) and (source := values[item.name]) is not None:
+            with located(item.name):
+                settings = _settings(item, source)
+            source, sheet = settings.pop("file"), settings.get("sheet")
+            wanted = _wanted(item, settings)
+            if isinstance(source, str | Path):
+                path = folder / Path(source).expanduser()
+                content, suffix = read_bytes(path, _MOST_MEGABYTES), path.suffix.casefold()
+                table = read_table(str(path), content, wanted, sheet)
+            else:
+                table = table_from_columns(item.name, _columns(item.name, source), wanted)
+                content, suffix, settings = _as_csv(table), ".csv", {}
+            values[item.name], files[item.name + suffix] = table, content
+            described[item.name] = {"file": item.name + suffix, **settings}
+    return Sources(values, described, files)
+
+
+def _settings(item: TableInput, source: Any) -> dict[str, Any]:
+    if not isinstance(source, Mapping):
+        return {"file": source}
+    keys = ("file", "sheet", *item.required, *item.optional)
+    if "file" not in source:
+        if any(isinstance(value, str) for value in source.values()):
+            raise UserError('name the table with file = "..."')
+        return {"file": source}
+    for key, value in source.items():
+        if key not in keys:
+            raise unknown("key", key, keys)
+        if key != "file" and not isinstance(value, str):
+            raise UserError(f"{key} must be a name in quotation marks, not {value!r}")
+    return dict(source)
+
+
+def _wanted(item: TableInput, settings: Mapping[str, str]) -> Wanted:
+    """A column that the spec names must be there, and serves no other purpose."""
+    named = {name: header for name, header in settings.items() if name != "sheet"}
+    taken = {*named, *map(fold, named.values())}
+    optional = {name: name for name in item.optional if name not in taken}
+    return Wanted({name: name for name in item.required} | named, optional)
+
+
+def _columns(name: str, source: Any) -> Mapping[str, Any]:
+    """From a DataFrame, a dict of columns, or a list of rows."""
+    if hasattr(source, "notna"):
+        return {c: v.astype(object).where(v.notna(), None).tolist() for c, v in source.items()}
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
+        headers = dict.fromkeys(header for row in source for header in row)
+        return {header: [row.get(header) for row in source] for header in headers}
+    raise UserError(f"{name} must be a file's name, a list of rows or a DataFrame")
+
+
+def _as_csv(table: Table) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([table.columns, *zip(*table.columns.values(), strict=True)])
+    return text.getvalue().encode()

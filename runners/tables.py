@@ -1,0 +1,168 @@
+"""The one reader for users' tables, as experiment software and spreadsheets save them."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cogsweep.runners.text import decode
+from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.inputs import Table, as_cell
+
+_SEPARATORS = ",\t;|"
+_MOST_TITLE_ROWS = 100
+
+# A row's number in its file, and its cells.
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a model reads: for each of its names, the header in the user's table."""
+
+    required: Mapping[str, str]
+    optional: Mapping[str, str]
+
+    @property
+    def names(self) -> dict[str, str]:
+        headers = {**self.optional, **self.required}
+        return {fold(header): name for name, header in headers.items()}
+
+
+def fold(header: str) -> str:
+    """Headers match whatever their letter case, and with spaces or dashes for underscores."""
+    return "_".join(header.casefold().replace("-", " ").split())
+
+
+def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = None) -> Table:
+    suffix = Path(source).suffix.casefold()
+    if suffix == ".parquet":
+        return table_from_columns(source, _parquet_columns(source, content), wanted)
+    if suffix in (".xlsx", ".xlsm"):
+        return _build(source, _sheet_rows(source, content, sheet, wanted), wanted, ".")
+    if suffix in (".xls", ".ods", ".numbers", ".sav"):
+        raise UserError(f"{source}: save this as CSV or .xlsx first")
+    text = decode(content)
+    if "\0" in text:
+        raise UserError(f"{source} is not a text table; save it as CSV in UTF-8")
+
+    def fit(separator: str) -> tuple[int, ...]:
+        return _best_header(_text_rows(source, text, separator, strict=False), wanted)[0]
+
+    separator = max(_SEPARATORS, key=fit)
+    rows = list(_text_rows(source, text, separator, strict=True))
+    return _build(source, rows, wanted, "." if separator == "," else "")
+
+
+def table_from_columns(source: str, columns: Mapping[str, Any], wanted: Wanted) -> Table:
+    table = Table.from_columns(source, columns)
+    cells = map(list, zip(*table.columns.values(), strict=True))
+    return _build(source, [(0, list(table.columns)), *enumerate(cells, start=1)], wanted, ".")
+
+
+def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            # An unclosed quotation mark takes the rows after it into its cell.
+            if strict and reader.line_num > number and _swallowed_rows(cells, separator):
+                raise csv.Error("a quotation mark is opened here and not closed")
+            yield number, [cell.strip() for cell in cells]
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise UserError(f"{source}, row {number}: {error}") from None
+
+
+def _swallowed_rows(cells: list[str], separator: str) -> bool:
+    later_lines = (line for cell in cells for line in cell.splitlines()[1:])
+    return any(line.count(separator) >= len(cells) - 1 for line in later_lines)
+
+
+def _parquet_columns(source: str, content: bytes) -> dict[str, list[Any]]:
+    try:
+        return dict(pq.read_table(pa.BufferReader(content)).to_pydict())
+    except pa.ArrowException as error:
+        raise UserError(f"{source} is not a Parquet file: {error}") from None
+
+
+def _sheet_rows(source: str, content: bytes, sheet: str | None, wanted: Wanted) -> list[Row]:
+    from openpyxl import load_workbook
+
+    try:
+        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    except (BadZipFile, KeyError) as error:
+        raise UserError(f"{source} is not an Excel workbook: {error}") from None
+
+    def rows(name: str) -> Iterator[Row]:
+        book[name].reset_dimensions()  # some programs record a wrong size
+        for number, cells in enumerate(book[name].values, start=1):
+            yield number, [as_cell(cell) for cell in cells]
+
+    names = [page.title for page in book.worksheets]
+    if sheet is not None and sheet not in names:
+        raise UserError(f"{source}: {unknown('sheet', sheet, names)}")
+    usable = [sheet] if sheet else [n for n in names if _best_header(rows(n), wanted)[0][0]]
+    if len(usable) > 1:
+        raise UserError(f"{source}: choose one of the sheets {', '.join(usable)} with sheet = ...")
+    return list(rows((usable or names)[0]))
+
+
+def _best_header(rows: Iterable[Row], wanted: Wanted) -> tuple[tuple[int, ...], int]:
+    """How well the likeliest of the first rows serves as the header, and which row that is."""
+    required, known = set(map(fold, wanted.required.values())), wanted.names.keys()
+    best, place = (0, 0, 0), 0
+    for index, (_, cells) in enumerate(islice(rows, _MOST_TITLE_ROWS)):
+        headers = {fold(cell) for cell in cells if cell}
+        fit = int(required <= headers), len(headers & known), len(headers)
+        # A title may be narrower than the header, and a row of data may be wider.
+        if fit[:2] > best[:2] or (not best[0] and fit > best):
+            best, place = fit, index
+    return best, place
+
+
+def _build(source: str, rows: list[Row], wanted: Wanted, decimal_mark: str) -> Table:
+    if not any(any(cells) for _, cells in rows):
+        raise UserError(f"{source} is empty")
+    start = _best_header(rows, wanted)[1]
+    header = rows[start][1]
+    present = set(map(fold, header))
+    for name, column in wanted.required.items():
+        if fold(column) not in present:
+            found = ", ".join(repr(cell[:40]) for cell in header[:24] if cell)
+            raise UserError(
+                f"{source} has no column {column!r}; its header seems to be {found}. "
+                f'Add a header, or name the column in the spec: {{ file = "...", {name} = "..." }}'
+            )
+
+    body = []
+    for number, cells in rows[start + 1 :]:
+        if any(cells[len(header) :]):
+            raise UserError(
+                f"{source}, row {number}: it has {len(cells)} cells and the header has "
+                f"{len(header)}; put quotation marks around any value that contains the separator"
+            )
+        repeats_header = len(header) > 1 and cells == header
+        if any(cells) and not repeats_header:
+            body.append((number, cells + [""] * (len(header) - len(cells))))
+
+    columns: dict[str, list[str]] = {}
+    names = wanted.names
+    for place, title in enumerate(header):
+        name = names.get(fold(title), title)
+        if fold(title) not in names and name in names.values():
+            name = f"{name}_unused"  # the spec gave this name to another column
+        if name in columns and name in names.values():
+            raise UserError(f"{source} has two columns called {title!r}; rename one")
+        if title:
+            unique = f"{name}_{place + 1}" if fold(name) in map(fold, columns) else name
+            columns[unique] = [cells[place] for _, cells in body]
+    return Table(source, columns, [number for number, _ in body], decimal_mark)
