@@ -12,8 +12,8 @@ _LONGEST = 2000
 _DEEPEST = 20
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
 _QUOTED = r"\"[^\"]*\"|'[^']*'"
-_TOKEN = re.compile(rf"{_NUMBER}|\w+(?:\s*\[(?:{_QUOTED}|[^\]])*+\])?|[<>=!]=|\S")
-_LABEL = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
+_LABEL = re.compile(rf"\s*({_QUOTED}|[^,\]]*?)\s*[,\]]")
+_TOKEN = re.compile(rf"{_NUMBER}|\w+(?:\s*\[(?>{_LABEL.pattern})+?(?<=\]))?|[<>=!]=|\S")
 
 # A weight for each (measure, group of conditions). The key None holds the constant.
 _Sum = dict[tuple[str, int] | None, float]
@@ -81,21 +81,24 @@ class _Parser:
         return total, self.text[self.tokens[first].start() : self.tokens[self.place - 1].end()]
 
     def _sum(self) -> _Sum:
-        terms = [(-1.0 if self._take("-") else 1.0, self._term())]
+        terms = [(1.0, self._term())]
         while sign := self._take("+", "-"):
             terms.append((-1.0 if sign == "-" else 1.0, self._term()))
         return _combine(*terms)
 
     def _term(self) -> _Sum:
-        term = self._atom()
+        term = self._signed()
         while sign := self._take("*", "/"):
-            factor = self._atom()
+            factor = self._signed()
             if sign == "*" and set(term) == {None}:
                 term, factor = factor, term
             if set(factor) != {None} or (sign == "/" and not factor[None]):
                 raise UserError("a measure can be multiplied or divided only by a non-zero number")
             term = _combine((factor[None] if sign == "*" else 1 / factor[None], term))
         return term
+
+    def _signed(self) -> _Sum:
+        return _combine((-1.0 if self._take("-") else 1.0, self._atom()))
 
     def _atom(self) -> _Sum:
         if self._take("("):
@@ -108,7 +111,7 @@ class _Parser:
             return {None: float(self._take(token))}
         if not re.match(r"\w", token):
             raise self._unexpected("a measure or a number")
-        measure, _, labels = self._take(token).removesuffix("]").partition("[")
+        measure, _, labels = self._take(token).partition("[")
         if (measure := measure.strip()) not in self.measures:
             raise unknown("numeric measure", measure, self.measures)
         return {(measure, self._group(measure, labels)): 1.0}
@@ -116,7 +119,7 @@ class _Parser:
     def _group(self, measure: str, inside: str) -> int:
         given = [
             label[1:-1] if re.fullmatch(_QUOTED, label) else label
-            for label in _LABEL.findall(inside)[:-1]
+            for label in _LABEL.findall(inside)
         ]
         groups = list(zip(*self.labels.values(), strict=True)) or [()]
         if not given and len(groups) == 1:

@@ -1,0 +1,84 @@
+"""Times one job in cogsweep and in a peer, and checks that they agree."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsweep.analysis import load
+from cogsweep.runners import run
+from cogsweep.simcore.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`peer` does `peer_units` of the job, and returns the start of the summary's `measure`."""
+
+    name: str
+    unit: str
+    spec: dict[str, Any]
+    units: float
+    peer: Callable[[], Floats]
+    peer_units: float
+    measure: str
+    tolerance: float
+
+
+def compare(workload: Workload) -> str:
+    """cogsweep is timed from the spec to the finished folder, and the peer only on arrays."""
+    expected = workload.peer().ravel()
+    peer = _fastest(workload.peer) / workload.peer_units
+    with tempfile.TemporaryDirectory() as folder:
+
+        def ours(jobs: int | None) -> float:
+            def once() -> Path:
+                return run(workload.spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
+
+            return _fastest(once) / workload.units
+
+        found = load(run(workload.spec, Path(folder, "checked"))).summary[workload.measure]
+        np.testing.assert_allclose(found[: len(expected)], expected, atol=workload.tolerance)
+        one_core, all_cores = ours(1), ours(None)
+    ratios = f"{peer / one_core:,.1f}× | {peer / all_cores:,.1f}×"
+    return f"| {workload.name} | {workload.unit} | {_time(peer)} | {_time(one_core)} | {ratios} |"
+
+
+def whole_command(name: str, spec: str) -> str:
+    """Wall time and peak memory of `cogsweep run` on all cores, start-up included."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "spec.toml").write_text(spec)
+        # A child's peak memory starts from its parent's, so a small parent takes the reading.
+        reading = (
+            "import resource, subprocess, sys;"
+            "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        cogsweep = str(Path(sys.executable).with_name("cogsweep"))
+        command = [sys.executable, "-c", reading, cogsweep, "run", "spec.toml"]
+        start = time.perf_counter()
+        peak = int(subprocess.check_output(command, cwd=folder))
+        seconds = time.perf_counter() - start
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return f"| {name} | {seconds:.1f} s | {megabytes:.0f} MB |"
+
+
+def _fastest(job: Callable[[], object]) -> float:
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _time(seconds: float) -> str:
+    for unit, size in (("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-9:.3g} ns"

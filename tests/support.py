@@ -1,0 +1,75 @@
+"""Helpers that several test files use."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cogsweep.simcore import Column, Design, ExtraTable, Factor, Labels, Model, Parameter, Rows
+from cogsweep.simcore.inputs import TableInput
+
+ROOT = Path(__file__).parent.parent
+COGSWEEP = Path(sys.executable).with_name("cogsweep")
+
+
+def reference(name):
+    folder = ROOT.parent / "shared" / "reference"
+    if not folder.is_dir():
+        pytest.skip("the reference outputs of other programs are not beside this checkout")
+    return folder / name
+
+
+def command(*arguments, **environment):
+    line, env = [COGSWEEP, *map(str, arguments)], os.environ | environment
+    return subprocess.run(line, capture_output=True, text=True, env=env, check=False)
+
+
+def snapshot(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def _prepare(inputs):
+    items = inputs["items"]
+    carried = {name: items.typed(name) for name in items.columns if name not in ("item", "size")}
+    levels = {"item": items.text("item")}
+    return Design(levels, carried, {"side": ["left", "right"]}, data=items.numbers("size"))
+
+
+def _simulate(block):
+    who = np.array(block.participants)[:, None, None]
+    score = block.points["gain"][:, None] * block.data + block.points["w_left"][:, None] + who
+    recorded = np.indices(score.shape).reshape(3, -1)
+    return {
+        "score": score,
+        "late": np.where(score > 4, np.floor(score), np.nan),
+        "verdict": Labels(np.where(score > 6, 1, np.where(score > 3, 0, -1)), ["low", "high"]),
+        "steps": Rows(*recorded, {"doubled": 2 * score.ravel()}),
+    }
+
+
+# Uses every part of the declaration, with numbers that can be worked out by hand:
+# score = gain * size + w_left + participant.
+TOY = Model(
+    name="toy",
+    title="A model for testing the runner",
+    parameters=(Parameter("gain", 1.0, "slope"), Parameter("w_<side>", 0.0, "offset")),
+    factors=(Factor("item", "a row of items"),),
+    measures=(
+        Column("score", "always given"),
+        Column("late", "the score rounded down, if above 4", int, nullable=True),
+        Column("verdict", "text", str, nullable=True),
+    ),
+    simulate=_simulate,
+    inputs=(TableInput("items", "the items", ("item", "size")),),
+    tables=(ExtraTable("steps", "a row for each result", (Column("doubled", "2 score"),)),),
+    prepare=_prepare,
+)
+ITEMS = {"item": ["a", "b", "c", "d", "e"], "size": [1, 2, 3, 5, 9], "kind": list("xxyyy")}
+
+
+def toy(**spec):
+    return {"model": TOY, "inputs": {"items": ITEMS}} | spec

@@ -1,0 +1,125 @@
+"""The pieces that kernels share: lanes, elementary functions, streams, choice and moments."""
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special, stats
+
+from cogsweep.simcore import Block, moments
+from cogsweep.simcore.choice import choose
+from cogsweep.simcore.elementary import exp, log, sigmoid
+from cogsweep.simcore.lanes import WIDTH, highest, load, pick, store, total, true_lanes, where
+from cogsweep.simcore.streams import next_uniform, next_word, open_stream, philox
+
+kernel = numba.njit(error_model="numpy", fastmath={"contract"})
+rng = np.random.default_rng(0)
+
+
+def in_lanes(function, values):
+    @kernel
+    def apply(x):
+        for start in range(0, len(x), WIDTH):
+            store(x, start, function(load(x, start)))
+        return x
+
+    return apply(np.resize(values, len(values) + -len(values) % WIDTH))[: len(values)]
+
+
+def test_lanes_behave_like_arrays():
+    @kernel
+    def compute(x, order, out):
+        a, b = load(x, 0), load(x, (1, 3))
+        store(out, 0, where((a > b) & ~(a > 0.5), -abs(a) / 2 + b, 1 - a))
+        store(out, 1, pick(a, load(order, 0)))
+        return total(a), highest(b), true_lanes(a < b)
+
+    x, order, out = rng.normal(size=(2, 40)), rng.integers(99, size=WIDTH), np.empty((2, WIDTH))
+    summed, top, bits = compute(x, order, out)
+    a, b = x[0, :WIDTH], x[1, 3 : 3 + WIDTH]
+    assert_allclose(out, [np.where((a > b) & ~(a > 0.5), -abs(a) / 2 + b, 1 - a), a[order % WIDTH]])
+    assert (summed, top) == (pytest.approx(a.sum()), b.max())
+    assert bits == sum(2**lane for lane in np.flatnonzero(a < b))
+
+
+def test_exp_and_sigmoid_have_full_precision():
+    x = np.concatenate([rng.uniform(-700, 700, 10**5), rng.normal(size=10**5)])
+    assert_allclose(in_lanes(exp, x), np.exp(x), rtol=7e-16)
+    assert_allclose(in_lanes(sigmoid, x), special.expit(x), rtol=9e-16)
+    ends = np.array([-np.inf, -1e300, -800, 0, 800, np.inf])
+    assert_array_equal(in_lanes(exp, ends), [0, 0, 0, 1, np.inf, np.inf])
+    assert_array_equal(in_lanes(sigmoid, ends), [0, 0, 0, 0.5, 1, 1])
+    assert np.isnan(in_lanes(exp, np.array([np.nan]))).all()
+
+
+def test_log_has_full_precision():
+    x = np.concatenate([np.exp(rng.uniform(-700, 700, 10**5)), rng.uniform(0.5, 2, 10**5)])
+    assert_allclose(in_lanes(log, x), np.log(x), rtol=7e-16)
+    assert_array_equal(in_lanes(log, np.array([0.0, 1])), [-np.inf, 0])
+
+
+@kernel
+def philox_of(counter, key):
+    return philox((counter[0], counter[1], counter[2], counter[3]), (key[0], key[1]))
+
+
+def test_philox_gives_its_published_vector():
+    """The first known-answer test for philox4x64-10 in Random123."""
+    expected = 0x16554D9ECA36314C, 0xDB20FE9D672D0FDC, 0xD7E772CEE186176B, 0x7E68B68AEC7BA23B
+    assert philox_of(np.zeros(4, np.uint64), np.zeros(2, np.uint64)) == expected
+
+
+def test_a_stream_is_numpys_sfc64_started_by_numpys_philox():
+    @kernel
+    def draw(people, out):
+        stream = open_stream(people, 2, 5, 9)
+        for i in range(len(out)):
+            out[i], stream = next_word(stream)
+        return out
+
+    # Participant 12. NumPy adds 1 to the counter before it uses it.
+    state = np.random.Philox(counter=[11, 5, 9, 0], key=[77, 0]).random_raw(4)
+    expected = np.random.SFC64()
+    expected.state = expected.state | {"state": {"state": state}}
+    people = Block({}, range(10, 20), seed=77).people
+    assert_array_equal(draw(people, np.empty(50, np.uint64)), expected.random_raw(50))
+
+
+def test_neighbouring_participants_draw_independent_uniforms():
+    @kernel
+    def first_draws(people):
+        return np.array([next_uniform(open_stream(people, i, 0, 0))[0] for i in range(len(people))])
+
+    draws = first_draws(Block({}, range(100_000)).people)
+    assert stats.kstest(draws, "uniform").pvalue > 0.001
+    assert abs(np.corrcoef(draws[1:], draws[:-1])[0, 1]) < 4 / len(draws) ** 0.5
+
+
+@kernel
+def chosen(strengths):
+    choose(strengths)
+    return strengths
+
+
+@given(st.lists(st.floats(-1e300, 1e300) | st.floats(-30, 30), min_size=1, max_size=40))
+def test_the_choice_rule_is_softmax_for_any_log_strengths(logs):
+    padded = np.array(logs + [-np.inf] * (-len(logs) % WIDTH))
+    assert_allclose(chosen(padded)[: len(logs)], special.softmax(logs), rtol=1e-14, atol=1e-300)
+
+
+@given(st.integers(1, 59))
+def test_moments_merged_from_any_split_equal_numpys(cut):
+    values = np.random.default_rng(cut).normal(1000, 1, (60, 2, 3))
+    values[values > 1001] = np.nan
+    merged = np.zeros((3, 2, 3))
+    for piece in np.split(values, [cut]):
+        moments.merge(merged, np.arange(2), moments.over_rows(piece))
+    assert_allclose(moments.mean(merged), np.nanmean(values, axis=0), rtol=1e-14)
+    assert_allclose(moments.variance(merged), np.nanvar(values, axis=0, ddof=1), rtol=1e-11)
+
+
+def test_a_constant_has_exactly_no_variance():
+    reduced = moments.over_rows(np.full((1000, 1), 0.1))
+    assert (moments.mean(reduced)[0], moments.variance(reduced)[0]) == (0.1, 0)
