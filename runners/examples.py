@@ -3,10 +3,10 @@
 import tomllib
 from pathlib import Path
 
-from cogsweep.data import examples
+from cogsweep import data
 from cogsweep.simcore.errors import UserError, unknown
 
-FOLDER = Path(examples.__file__).parent
+FOLDER = data.FOLDER / "examples"
 
 
 def example_names() -> list[str]:

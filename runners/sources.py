@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cogsweep import data
 from cogsweep.runners.tables import Wanted, fold, read_table, table_from_columns
 from cogsweep.runners.text import read_bytes
 from cogsweep.simcore.errors import UserError, located, unknown
@@ -34,6 +35,8 @@ def read_sources(model: Model, given: Mapping[str, Any], folder: Path) -> Source
     values = accept_inputs(model.inputs, given)
     described, files = dict(values), {}
     for item in model.inputs:
+        if isinstance(item, TableInput) and item.default and values[item.name] is None:
+            values[item.name] = data.FOLDER / item.default
         if isinstance(item, TableInput) and (source := values[item.name]) is not None:
             with located(item.name):
                 settings = _settings(item, source)

@@ -3,7 +3,7 @@
 from cogsweep.simcore.block import Block, Labels, Rows
 from cogsweep.simcore.direct import simulate
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.model import Column, Design, ExtraTable, Factor, Model
+from cogsweep.simcore.model import Column, Design, ExtraTable, Factor, Model, Plot
 from cogsweep.simcore.parameters import Parameter
 from cogsweep.simcore.registry import get_model, model_names
 
@@ -16,6 +16,7 @@ __all__ = [
     "Labels",
     "Model",
     "Parameter",
+    "Plot",
     "Rows",
     "UserError",
     "get_model",

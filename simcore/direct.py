@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsweep import data
 from cogsweep.simcore.block import Block, Labels, Rows
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.inputs import Table, TableInput, accept_inputs
@@ -32,6 +33,8 @@ def simulate(
     model.tables_named(record)
     given = accept_inputs(model.inputs, inputs or {})
     for item in model.inputs:
+        if isinstance(item, TableInput) and item.default and given[item.name] is None:
+            given[item.name] = data.columns(item.default)
         if isinstance(item, TableInput) and given[item.name] is not None:
             given[item.name] = Table.from_columns(item.name, given[item.name])
             for column in item.required:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,16 @@ _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark 
 
 @dataclass(frozen=True)
 class TableInput:
-    """A table. It must have the `required` columns; `optional` ones are used if present."""
+    """A table. It must have the `required` columns; `optional` ones are used if present.
+
+    `default` names a file in `cogsweep.data`.
+    """
 
     name: str
     meaning: str
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    default: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Table:
     source: str
     columns: Mapping[str, Sequence[str]]
     rows: Sequence[int]
-    decimal_mark: str = field(default=".")
+    decimal_mark: str = "."
 
     @classmethod
     def from_columns(cls, source: str, columns: Mapping[str, Any]) -> "Table":
@@ -78,6 +82,10 @@ class Table:
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
+
+    def take(self, indices: Sequence[int]) -> "Table":
+        columns = {name: [cells[i] for i in indices] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=[self.rows[i] for i in indices])
 
     def error(self, index: int, cause: str) -> UserError:
         return UserError(f"{self.source}, row {self.rows[index]}: {cause}")

@@ -19,15 +19,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
-def jit(function: Function) -> Function:
+def jit(function: Function, **options: Any) -> Function:
     """Compile a kernel that Python calls, and keep the machine code between runs."""
     folder = cache_folder()
     # Numba reads this setting as it decorates. Putting it back leaves users' kernels alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
-        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS, **options)(function))
     finally:
         numba.config.CACHE_DIR = previous
+
+
+def jit_in_place(function: Function) -> Function:
+    """`jit` for a kernel that allocates no arrays, and so need not count references to them."""
+    return jit(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:

@@ -12,6 +12,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -20,6 +21,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from cogsweep.simcore.arrays import Array
 
 WIDTH = 16
+LANE_NUMBERS = np.arange(float(WIDTH))
 
 Lanes = Array
 Index = int | tuple[int, ...]

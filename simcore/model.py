@@ -36,13 +36,26 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Plot:
+    """How to draw an extra table: the mean of y against x or, with no y, the distribution of x.
+
+    `lines` and `panels` name columns, or factors. Any other factor gets panels too.
+    """
+
+    x: str
+    y: str | None = None
+    lines: tuple[str, ...] = ()
+    panels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class ExtraTable:
     """Detail that is computed only when a spec lists it under `record`."""
 
     name: str
     meaning: str
     columns: tuple[Column, ...]
-    by_condition: bool = True
+    plot: Plot | None = None
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,20 @@
 """Scratch memory for kernels that work in lanes."""
 
 import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import DTypeLike
 
-from cogsweep.simcore.arrays import Floats
-from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import WIDTH
+from cogsweep.simcore.arrays import Array
 
 _CACHE_LINE = 64
 
 
-@inline
-def aligned_zeros(count: int) -> Floats:
-    """Zeros that start on a cache line. A vector that straddles two lines loads half as fast."""
-    spare = np.zeros(count + _CACHE_LINE // 8)
+@register_jitable  # type: ignore[untyped-decorator]
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
+    """8-byte zeros that start on a cache line. A vector across two lines loads half as fast."""
+    count = 1
+    for length in shape:
+        count *= length
+    spare = np.zeros(count + _CACHE_LINE // 8, dtype)
     start = -np.int64(spare.ctypes.data) % _CACHE_LINE // 8
-    return spare[start : start + count]
-
-
-@inline
-def aligned_rows(rows: int) -> Floats:
-    """Zeros of shape (rows, WIDTH): one vector to a row."""
-    return aligned_zeros(rows * WIDTH).reshape(rows, WIDTH)
+    return spare[start : start + count].reshape(shape)

@@ -19,7 +19,7 @@ from cogsweep.simcore.models.checkerboard import histograms
 from cogsweep.simcore.models.checkerboard.histograms import Histograms
 from cogsweep.simcore.models.checkerboard.stimuli import Recipe
 from cogsweep.simcore.similarity import power_gap, relative_similarity
-from cogsweep.simcore.workspace import aligned_rows
+from cogsweep.simcore.workspace import aligned
 
 # Keeps a batch of participants in the processor's cache.
 _BINS_PER_BATCH = 2**19
@@ -137,7 +137,7 @@ def _summed_similarity(
     terms: Terms, log_unit: Floats, c: Floats, p: Floats, tests: int, points: Ints, out: Floats
 ) -> None:
     """A category's strength is the sum over its bins of count × exp(-c (unit × value)^p)."""
-    table, means = aligned_rows(len(terms.log_value)), aligned_rows(3)
+    table, means = aligned((len(terms.log_value), WIDTH)), aligned((3, WIDTH))
     for first in range(0, len(points), WIDTH):
         unit, c_here, p_here = load(log_unit, first), load(c, first), load(p, first)
         for pair in range(len(table)):
@@ -171,8 +171,8 @@ def _distance_to_means(
 
     Points come in order of `metric_of`, their place in `r` and `p`.
     """
-    table, means = aligned_rows(len(terms.log_value)), aligned_rows(3)
-    gaps = aligned_rows(2 + 4 * tests)
+    table, means = aligned((len(terms.log_value), WIDTH)), aligned((3, WIDTH))
+    gaps = aligned((2 + 4 * tests, WIDTH))
     start = 0
     for metric in range(0, metric_of[-1] + 1, WIDTH):
         r_here, p_here = load(r, metric), load(p, metric)

@@ -1,0 +1,147 @@
+"""Runs trials, cycle by cycle, and takes their measures."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Array, Floats, Ints, Words
+from cogsweep.simcore.bits import highest_one
+from cogsweep.simcore.jit import inline, jit_in_place
+from cogsweep.simcore.lanes import WIDTH, load, spread, store, true_lanes
+from cogsweep.simcore.models.ia import letters as letter_layer
+from cogsweep.simcore.models.ia import words as word_layer
+from cogsweep.simcore.models.ia.letters import History, Letters
+from cogsweep.simcore.models.ia.network import Network, Settings
+from cogsweep.simcore.models.ia.trials import EXPOSURE, NO_CHOICE, Trials
+from cogsweep.simcore.models.ia.words import EVERY_WORD, Awake
+from cogsweep.simcore.streams import Stream, open_stream
+
+MEASURES = "accuracy", "cycles", "winner", "time", "peak_activation", "lexical_activity", "oscillating"
+_DETECTION = 0
+# A trial oscillates if the summed word activation reverses this many times running, by this much.
+_REVERSALS, _SWING = 3, 0.1
+
+
+class Workspace(NamedTuple):
+    """`trace` is (cycle, activation or probability, slot, letter); with no cycles it is not kept."""
+
+    letters: Letters
+    awake: Awake
+    history: History
+    trace: Floats
+
+
+def new_workspace(network: Network, cycles: int, substeps: int, traced: bool) -> Workspace:
+    letters = letter_layer.new_letters(network)
+    history = letter_layer.new_history(network, cycles * substeps)
+    trace = np.empty(((cycles + 1) * traced, 2, *letters.activation.shape))
+    return Workspace(letters, word_layer.new_awake(network), history, trace)
+
+
+@jit_in_place
+def run_trials(
+    people: Words,
+    points: Array,
+    strengths: Floats,
+    chosen: Ints,
+    trials: Trials,
+    network: Network,
+    work: Workspace,
+    out: Floats,
+) -> None:
+    """Fill `out`, which is (MEASURES, participants, points, chosen trials)."""
+    for who in range(len(people)):
+        for point in range(len(points)):
+            settings = points[point]
+            for place, trial in enumerate(chosen):
+                if who and settings.detection == 1:  # everyone is alike
+                    for measure in range(len(out)):
+                        out[measure, who, point, place] = out[measure, 0, point, place]
+                    continue
+                stream = open_stream(people, who, _DETECTION, trial)
+                found = _run_trial(trial, trials, network, settings, strengths[point], stream, work)
+                for measure, value in enumerate(found):
+                    out[measure, who, point, place] = value
+
+
+@inline
+def _run_trial(
+    trial: int,
+    trials: Trials,
+    network: Network,
+    s: Settings,
+    strengths: Floats,
+    stream: Stream,
+    work: Workspace,
+) -> tuple[float, ...]:
+    letters, awake, history, trace = work
+    slot, target, foil = trials.choice[trial, 0], trials.choice[trial, 1], trials.choice[trial, 2]
+    letter_layer.rest_letters(letters, s)
+    for first in range(0, len(awake.asleep), WIDTH):
+        store(awake.asleep, first, load(network.every_word, first))
+    count, mismatches = 0, -1
+    if trials.has_words[trial] and not word_layer.can_sleep(network, s):
+        mismatches = EVERY_WORD
+        count = word_layer.wake(awake, count, mismatches, letters, network, s)
+    bounds = spread(word_layer.rest_of(network.highest_frequency, s))
+    word_output, activity, top = word_layer.send_output(awake, count, letters, s)
+
+    accuracy = math.nan if slot == NO_CHOICE else 0.5
+    cycles = winner = time = math.nan
+    peak = most_activity = swing = 0.0
+    step = cycle = since_target = reversals = most_reversals = 0
+    _trace(letters, trace, cycle, network, s)
+    for field in range(trials.first_field[trial], trials.first_field[trial + 1]):
+        for j in range(len(strengths)):
+            inputs = trials.inputs[trials.glyphs[field, j]]
+            stream = letter_layer.show(letters, j, inputs, strengths[j], network, s, stream)
+        for _ in range(s.exposure if trials.cycles[field] == EXPOSURE else trials.cycles[field]):
+            for _ in range(s.substeps):
+                letter_output, tops, has_new = letter_layer.list_active(
+                    letters, history, step, network, s
+                )
+                inhibition = s.letter_word_inhibition * letter_output
+                history.inhibition[step] = inhibition = inhibition + s.word_inhibition * word_output
+                bounds = word_layer.advance_bounds(bounds, tops, inhibition, network, s)
+                needed = highest_one(true_lanes(bounds > word_layer.quiet_level(s)))
+                if trials.has_words[trial] and (needed > mismatches or (has_new and mismatches >= 0)):
+                    mismatches, known = max(mismatches, needed), count
+                    count = word_layer.wake(awake, count, mismatches, letters, network, s)
+                    for past in range(step if count > known else 0):
+                        word_layer.advance_words(awake, known, count, history, past, s)
+                letter_layer.advance_letters(letters, s)
+                word_layer.advance_words(awake, 0, count, history, step, s)
+                before, last_swing = activity, swing
+                word_output, activity, top = word_layer.send_output(awake, count, letters, s)
+                swing = activity - before if abs(activity - before) > _SWING else 0.0
+                reversals = reversals + 1 if swing * last_swing < 0 else 0
+                most_reversals = max(most_reversals, reversals)
+                step += 1
+
+            cycle += 1
+            _trace(letters, trace, cycle, network, s)
+            if field < trials.target_field[trial]:
+                continue
+            since_target += 1
+            peak, most_activity = max(peak, top), max(most_activity, activity)
+            if slot != NO_CHOICE:
+                letter_layer.read_out(letters, slot, network, s)
+                advantage = letters.probability[target] - letters.probability[foil]
+                accuracy = max(accuracy, 0.5 + 0.5 * advantage)
+            if top >= s.recognition_threshold and math.isnan(cycles):
+                place = word_layer.most_active(awake, count, top)
+                cycles, winner = float(since_target), float(awake.word[place])
+                short = s.recognition_threshold - awake.previous[place]
+                time = cycles - 1 + (short / (top - awake.previous[place]) if short > 0 else 0.0)
+    oscillating = 1.0 if most_reversals >= _REVERSALS else 0.0
+    return accuracy, cycles, winner, time, peak, most_activity, oscillating
+
+
+@inline
+def _trace(letters: Letters, trace: Floats, cycle: int, network: Network, s: Settings) -> None:
+    for slot in range(len(letters.activation) if len(trace) else 0):
+        letter_layer.read_out(letters, slot, network, s)
+        for first in range(0, len(letters.probability), WIDTH):
+            store(trace, (cycle, 0, slot, first), load(letters.activation, (slot, first)))
+            store(trace, (cycle, 1, slot, first), load(letters.probability, first))

@@ -1,0 +1,123 @@
+"""Turns a table of trials into the arrays that the kernel reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Flags, Floats, Ints
+from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.inputs import Table
+from cogsweep.simcore.models.ia.display import Field, feature_inputs, parse_display
+from cogsweep.simcore.models.ia.font import BLANK, normalise
+from cogsweep.simcore.models.ia.lexicon import Lexicon
+
+EXPOSURE = -1
+NO_CHOICE = -1
+_SWITCH = dict.fromkeys(("", "on", "true", "yes", "1"), True)
+_SWITCH |= dict.fromkeys(("off", "false", "no", "0"), False)
+
+
+class Trials(NamedTuple):
+    """Trial t shows the fields from `first_field[t]` up to `first_field[t + 1]`."""
+
+    first_field: Ints
+    target_field: Ints
+    choice: Ints  # (trials, 3): the slot, the target and the foil; or NO_CHOICE
+    has_words: Flags
+    cycles: Ints  # of each field; or EXPOSURE
+    glyphs: Ints  # (fields, slots): rows of `inputs`
+    inputs: Floats  # (glyphs, present or absent, features)
+
+    def durations(self, exposure: int) -> Ints:
+        """The cycles in each trial."""
+        cycles = np.where(self.cycles == EXPOSURE, exposure, self.cycles)
+        return np.add.reduceat(cycles, self.first_field[:-1])
+
+
+def shown_rows(table: Table) -> tuple[Table, list[str], tuple[str, ...]]:
+    """The rows that have a display, their labels, and a note of any others."""
+    kept = [index for index, display in enumerate(table.text("display")) if display]
+    if not kept:
+        raise UserError(f"{table.source} has no rows with a display")
+    labels: dict[str, int] = {}
+    given = table.text("trial")
+    for index in kept:
+        label = given[index] or str(index + 1)
+        if labels.setdefault(label, index) != index:
+            raise table.error(
+                index,
+                f"the label {label!r} is also on row {table.rows[labels[label]]}; make each "
+                "trial's label different, or rename the column to have the rows numbered",
+            )
+    left_out = len(table) - len(kept)
+    note = f"{table.source}: left out {left_out:,} rows with no display."
+    return table.take(kept), list(labels), (note,) if left_out else ()
+
+
+def read_trials(table: Table, lexicon: Lexicon) -> Trials:
+    numbers: dict[str, int] = {}
+    inputs = []
+
+    def parse(display: str) -> list[Field]:
+        fields = parse_display(display)
+        for field in fields:
+            for glyph in (*field.glyphs, BLANK):
+                if glyph not in numbers:
+                    inputs.append(feature_inputs(glyph, lexicon.font))
+                    numbers[glyph] = len(numbers)
+            _check_length(field, lexicon)
+        return fields
+
+    displays = table.each("display", parse)
+    fields = [field for display in displays for field in display]
+    first = np.cumsum([0, *map(len, displays)])
+    targets = [next((i for i, f in enumerate(shown) if f.is_target), 0) for shown in displays]
+    padding = [numbers[BLANK]] * lexicon.slots
+    glyphs = [[numbers[g] for g in f.glyphs] + padding[len(f.glyphs) :] for f in fields]
+    return Trials(
+        first_field=first,
+        target_field=first[:-1] + targets,
+        choice=_read_choices(table, displays, lexicon),
+        has_words=np.array(table.each("word_level", _switch)),
+        cycles=np.array([EXPOSURE if field.cycles is None else field.cycles for field in fields]),
+        glyphs=np.array(glyphs),
+        inputs=np.array(inputs),
+    )
+
+
+def _check_length(field: Field, lexicon: Lexicon) -> None:
+    length = len(field.glyphs)
+    if length > lexicon.slots or (length < lexicon.slots and not lexicon.is_mixed):
+        raise UserError(
+            f"{''.join(field.glyphs).upper()} has {length} positions, and the lexicon's words "
+            f"have {'at most ' * lexicon.is_mixed}{lexicon.slots} letters"
+        )
+
+
+def _read_choices(table: Table, displays: list[list[Field]], lexicon: Lexicon) -> Ints:
+    def letter(cell: str) -> int:
+        is_missing = cell.casefold() in ("", "na", "none")
+        return NO_CHOICE if is_missing else lexicon.font.code(normalise(cell))
+
+    positions = table.numbers("position").tolist()
+    rows = zip(positions, table.each("target", letter), table.each("foil", letter), strict=True)
+    choices = np.full((len(table), 3), NO_CHOICE)
+    for index, (position, target, foil) in enumerate(rows):
+        given = [not np.isnan(position), target != NO_CHOICE, foil != NO_CHOICE]
+        if not any(given):
+            continue
+        if not all(given):
+            raise table.error(index, "a forced choice needs a position, a target and a foil")
+        last = max(len(field.glyphs) for field in displays[index])
+        if position not in range(1, last + 1):
+            raise table.error(index, f"position must be from 1 to {last}, not {position:g}")
+        if target == foil:
+            raise table.error(index, "the target and the foil are the same letter")
+        choices[index] = position - 1, target, foil
+    return choices
+
+
+def _switch(cell: str) -> bool:
+    if cell.casefold() not in _SWITCH:
+        raise UserError(f"word_level must be on or off, not {cell!r}")
+    return _SWITCH[cell.casefold()]

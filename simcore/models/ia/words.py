@@ -1,0 +1,211 @@
+"""The word layer, of which only the words that could matter are updated.
+
+A word that stays at or below 0 and both thresholds affects nothing, so it is left asleep. Call a
+slot a mismatch for a word if the word's letter has not yet been active there. Lane m of `bounds`
+is at least as active as every sleeping word with m or more mismatches. When it would rise too
+high, all words with up to m mismatches are woken, and replayed from the history to exactly the
+state that they would have had.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Array, Floats, Ints, Words
+from cogsweep.simcore.bits import ONE, lowest_one
+from cogsweep.simcore.jit import inline
+from cogsweep.simcore.lanes import (
+    LANE_NUMBERS,
+    WIDTH,
+    Lanes,
+    highest,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    total,
+    true_lanes,
+    where,
+)
+from cogsweep.simcore.models.ia.letters import History, Letters
+from cogsweep.simcore.models.ia.network import Network, Settings, update
+from cogsweep.simcore.workspace import aligned
+
+# As a number of mismatches to allow: the last lane stands for that many or more.
+EVERY_WORD = WIDTH - 1
+
+
+class Awake(NamedTuple):
+    """The woken words, in the order in which they woke."""
+
+    word: Ints
+    spelling: Array  # (slots, words)
+    rest: Floats
+    activation: Floats
+    previous: Floats  # at the end of the last whole cycle
+    asleep: Words  # bit set of the lexicon
+    within: Words  # scratch for `wake`
+
+
+def new_awake(network: Network) -> Awake:
+    count, slots = network.spelling.shape
+    room = (count // WIDTH + 2) * WIDTH
+    rest, activation, previous = aligned((3, room))
+    spelling, within = aligned((slots, room), np.uint64), aligned((WIDTH, WIDTH), np.uint64)
+    asleep = aligned(network.every_word.shape, np.uint64)
+    return Awake(np.zeros(room, np.int64), spelling, rest, activation, previous, asleep, within)
+
+
+@inline
+def rest_of(frequency: float, settings: Settings) -> float:
+    rest: float = settings.word_rest + settings.frequency_gain * frequency
+    return rest
+
+
+@inline
+def quiet_level(settings: Settings) -> float:
+    level: float = min(0.0, settings.word_threshold, settings.feedback_threshold)
+    return level
+
+
+@inline
+def can_sleep(network: Network, settings: Settings) -> bool:
+    """Words must start quiet; and not below their minimum, where inhibition would raise them."""
+    return bool(
+        rest_of(network.highest_frequency, settings) <= quiet_level(settings)
+        and rest_of(network.lowest_frequency, settings) >= settings.word_min
+    )
+
+
+@inline
+def _update_word(a: Lanes, own: Lanes, inhibition: Lanes, rest: Lanes | float, s: Settings) -> Lanes:
+    # `inhibition` counts every active letter, so a word's own letters give theirs back.
+    net = (s.letter_word_excitation + s.letter_word_inhibition) * own - inhibition
+    return update(a, net, rest, s.word_decay, s.word_min, s.word_max, s.step)
+
+
+@inline
+def advance_bounds(
+    bounds: Lanes,
+    tops: tuple[float, float, float],
+    inhibition: float,
+    network: Network,
+    settings: Settings,
+) -> Lanes:
+    """`tops` is the sum, least and greatest of each slot's top letter output."""
+    mismatches, slots = load(LANE_NUMBERS, 0), network.spelling.shape[1]
+    own = minimum(tops[0] - mismatches * tops[1], (slots - mismatches) * tops[2])
+    rest, received = rest_of(network.highest_frequency, settings), spread(inhibition)
+    # The update rises with `own` and `rest`, but under strong inhibition it falls with the
+    # activation. It is linear in that, so its highest value lies at one end.
+    from_floor = _update_word(spread(settings.word_min), own, received, rest, settings)
+    return maximum(_update_word(bounds, own, received, rest, settings), from_floor)
+
+
+@inline
+def wake(
+    awake: Awake, count: int, mismatches: int, letters: Letters, network: Network, s: Settings
+) -> int:
+    """Add, at rest, the sleeping words with at most that many mismatches. Returns the new count."""
+    slots = network.spelling.shape[1]
+    for first in range(0, len(awake.asleep), WIDTH):
+        asleep = found = load(awake.asleep, first)
+        if mismatches < min(slots, EVERY_WORD):
+            # Row m of `within` holds the words with at most m mismatches in the slots so far.
+            for m in range(mismatches + 1):
+                store(awake.within, m, asleep)
+            for slot in range(slots):
+                matching = fewer = spread(0)
+                for place in range(letters.fired_count[slot]):
+                    matching |= load(network.having, (slot, letters.fired[slot, place], first))
+                for m in range(mismatches + 1):
+                    before = load(awake.within, m)
+                    store(awake.within, m, (before & matching) | fewer)
+                    fewer = before
+            found = load(awake.within, mismatches)
+        store(awake.asleep, first, asleep ^ found)
+        store(awake.within, 0, found)
+        occupied = true_lanes(found > 0)
+        while occupied:
+            lane = lowest_one(occupied)
+            occupied &= occupied - 1
+            bits = awake.within[0, lane]
+            while bits:
+                _add(awake, count, 64 * (first + lane) + lowest_one(bits), network, s)
+                bits &= bits - ONE
+                count += 1
+    return count
+
+
+@inline
+def _add(awake: Awake, count: int, number: int, network: Network, settings: Settings) -> None:
+    place, word = np.uint64(count), np.uint64(number)
+    awake.word[place] = word
+    rest = rest_of(network.frequency[word], settings)
+    awake.rest[place] = awake.activation[place] = awake.previous[place] = rest
+    for slot in range(np.uint64(len(awake.spelling))):
+        awake.spelling[slot, place] = network.spelling[word, slot]
+
+
+@inline
+def advance_words(
+    awake: Awake, start: int, stop: int, history: History, step: int, settings: Settings
+) -> None:
+    """Take the woken words from `start` to `stop` through one step of the history."""
+    starts_cycle = settings.substeps == 1 or step % settings.substeps == 0
+    for first in range(start, stop, WIDTH):
+        own = spread(0.0)
+        for active in range(history.start[step], history.start[step + 1]):
+            has_it = load(awake.spelling, (history.slot[active], first)) == history.letter[active]
+            own = where(has_it, own + history.output[active], own)
+        a = load(awake.activation, first)
+        if starts_cycle:
+            store(awake.previous, first, a)
+        from_itself = settings.word_inhibition * maximum(a - settings.word_threshold, 0.0)
+        inhibition = history.inhibition[step] - from_itself
+        rest = load(awake.rest, first)
+        store(awake.activation, first, _update_word(a, own, inhibition, rest, settings))
+
+
+@inline
+def woken_activation(awake: Awake, first: int, count: int) -> Lanes:
+    """Minus infinity in the lanes past the last woken word."""
+    return where(load(LANE_NUMBERS, 0) < count - first, load(awake.activation, first), -math.inf)
+
+
+@inline
+def send_output(
+    awake: Awake, count: int, letters: Letters, settings: Settings
+) -> tuple[float, float, float]:
+    """Feed back to the letters. Returns the words' summed output, and the sum and top of W+."""
+    output = activity = top = spread(0.0)
+    for batch in range(0, count, 64):
+        feeding = 0
+        for first in range(batch, min(count, batch + 64), WIDTH):
+            a = woken_activation(awake, first, count)
+            output += maximum(a - settings.word_threshold, 0.0)
+            activity += maximum(a, 0.0)
+            top = maximum(top, a)
+            feeding |= true_lanes(a > settings.feedback_threshold) << (first - batch)
+        while feeding:
+            place = np.uint64(batch + lowest_one(feeding))
+            feeding &= feeding - 1
+            feedback = awake.activation[place] - settings.feedback_threshold
+            for slot in range(np.uint64(len(awake.spelling))):
+                letters.top_down[slot, awake.spelling[slot, place]] += feedback
+    return total(output), total(activity), highest(top)
+
+
+@inline
+def most_active(awake: Awake, count: int, top: float) -> int:
+    """The place of the word whose activation is `top`; of several, the first in the lexicon."""
+    best = -1
+    for first in range(0, count, WIDTH):
+        tied = true_lanes(woken_activation(awake, first, count) == top)
+        while tied:
+            place = first + lowest_one(tied)
+            tied &= tied - 1
+            best = place if best < 0 or awake.word[place] < awake.word[best] else best
+    return best
