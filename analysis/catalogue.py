@@ -15,7 +15,8 @@ def describe_model(name: str | None = None) -> str:
     model = get_model(name)
     sections: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("parameter", "default", "values", "meaning"): [
-            (p.name, label(p.default), p.allowed, p.meaning) for p in model.parameters
+            (p.name, label(p.default), p.allowed, p.meaning + f" ({p.unit})" * bool(p.unit))
+            for p in model.parameters
         ],
         ("input", "default", "values", "meaning"): [_input(item) for item in model.inputs],
         ("factor", "levels", "meaning"): [

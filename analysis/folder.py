@@ -41,18 +41,27 @@ class Stored:
 
         Each keyword keeps the rows with that value, or with any value in a list.
         """
-        if table not in self.manifest.tables:
-            mend = 'keep = "participants"' if table == "results" else f'record = ["{table}"]'
-            raise UserError(f"{self.path} has no {table}; run its spec with {mend}")
+        self.require(table)
         rows = self._read(paths.parts(self.path, table), where)
         return rows.sort_values(["point", "participant"], kind="stable", ignore_index=True)
+
+    def require(self, table: str) -> None:
+        if table not in self.manifest.tables:
+            mend = 'keep = "participants"' if table == "results" else f'record = ["{table}"]'
+            raise UserError(f"{self.path} has no table {table!r}; run its spec with {mend}")
+
+    def columns(self, table: str) -> list[str]:
+        return list(ds.dataset(paths.parts(self.path, table)[:1], format="parquet").schema.names)
 
     def measure(self, name: str | None = None) -> Measure:
         """A numeric measure; by default the model's main one."""
         numeric = {m.name: m for m in self.manifest.measures if m.kind != "str"}
         if name is not None and name not in numeric:
             raise unknown("numeric measure", name, numeric)
-        return numeric[name or self.manifest.headline[0]]
+        if name is None:  # the first that this design gives at all
+            main = [name for name in self.manifest.headline if name in numeric]
+            name = next((name for name in main if self.summary[name].notna().any()), main[0])
+        return numeric[name]
 
     def _read(self, files: list[Path], where: dict[str, Any]) -> pd.DataFrame:
         dataset = ds.dataset(files, format="parquet")
@@ -60,6 +69,8 @@ class Stored:
         for name, value in where.items():
             if name not in dataset.schema.names:
                 raise unknown("column", name, dataset.schema.names)
-            wanted &= ds.field(name).isin(value if isinstance(value, list) else [value])
+            values = value if isinstance(value, list) else [value]
+            is_text = dataset.schema.field(name).type == "string"
+            wanted &= ds.field(name).isin(list(map(str, values)) if is_text else values)
         frame: pd.DataFrame = dataset.to_table(filter=wanted).to_pandas()
         return frame

@@ -15,7 +15,10 @@ def means(result: Stored, measure: str | None) -> pd.DataFrame:
     name, summary, manifest = result.measure(measure).name, result.summary, result.manifest
     count = summary.get(f"{name}_n", summary["n"])
     margin = _margin(summary[f"{name}_sd"] / np.sqrt(count.clip(lower=1)), count - 1)
-    keys, mean = summary[["point", *manifest.swept, *manifest.conditions]], summary[name]
+    keys, mean = (
+        summary[["point", *manifest.swept, *manifest.conditions, *manifest.carried]],
+        summary[name],
+    )
     return keys.assign(n=count, mean=mean, low=mean - margin, high=mean + margin)
 
 
@@ -43,14 +46,19 @@ def verdicts(result: Stored) -> pd.DataFrame:
     return chosen.astype({"verdict": str}).reset_index(drop=True)
 
 
-def interval_note(result: Stored) -> str:
-    """What the numbers in a table or a figure are, for its caption."""
+def source_note(result: Stored, pooled: bool = False) -> str:
+    """Whose numbers a table or a figure shows, for its caption."""
     count = result.manifest.spec["participants"]
-    if result.manifest.over == "items":
-        return "means over items for one simulated participant, with 95% confidence intervals"
     if count == 1:
         return "one simulated participant"
-    return f"means of {count:,} simulated participants, with 95% confidence intervals"
+    return f"{'pooled over' if pooled else 'means of'} {count:,} simulated participants"
+
+
+def interval_note(result: Stored) -> str:
+    if result.manifest.over == "items":
+        return f"{source_note(result)}; means over items, with 95% confidence intervals"
+    has_intervals: bool = result.manifest.spec["participants"] > 1
+    return source_note(result) + ", with 95% confidence intervals" * has_intervals
 
 
 def _margin(standard_error: "pd.Series[float]", df: "pd.Series[float]") -> Floats:

@@ -1,5 +1,6 @@
 """Reproduces a paper: runs its specs, prints their tables and verdicts, and saves its figures."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -44,6 +45,19 @@ class Reproduced:
 def table_of(spec: str, measure: str | None = None) -> Callable[[Results], str]:
     """The section that shows one spec's table and verdicts."""
     return lambda results: results[spec].format("text", measure)
+
+
+def checked(*effects: tuple[str, bool]) -> str:
+    """A section of statements, each marked by whether the numbers bear it out."""
+    return "\n".join(
+        textwrap.fill(
+            statement,
+            96,
+            initial_indent="holds  " if holds else "FAILS  ",
+            subsequent_indent=" " * 7,
+        )
+        for statement, holds in effects
+    )
 
 
 def reproduction_names() -> list[str]:

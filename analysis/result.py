@@ -39,11 +39,28 @@ class Result(Stored):
         more = f"These are the first {rows} rows; `cogsweep table {self.path}` prints them all."
         return table.head(rows, more).render("text")
 
-    def figure(self, measure: str | None = None, **where: Any) -> "Figure":
-        """Bars, lines or heat maps, to suit what was swept. Keywords choose values to show."""
-        from cogsweep.analysis.figures.default import default_figure
+    def figure(
+        self,
+        measure: str | None = None,
+        *,
+        against: str | None = None,
+        table: str | None = None,
+        **where: Any,
+    ) -> "Figure":
+        """Bars, lines or heat maps, to suit what was swept. Keywords choose the values to show.
 
-        return default_figure(self, measure, where)
+        `against` draws each row of the trials against one of its columns instead, and `table`
+        draws a recorded table.
+        """
+        from cogsweep.analysis.figures import default, items, recorded
+
+        if table and against:
+            raise UserError("choose either a recorded table or a column to draw against")
+        if table:
+            return recorded.recorded_figure(self, table, measure, where)
+        if against:
+            return items.scatter(self, measure, against, where)
+        return default.default_figure(self, measure, where)
 
 
 def load(folder: str | Path) -> Result:

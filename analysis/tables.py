@@ -48,7 +48,7 @@ class Arranged:
             return formats.as_csv(self.numbers())
         keys = self.keys.drop(columns="point")
         columns = [
-            Printed(str(name), [label(x) for x in values], values.dtype.kind in "if")
+            Printed(str(name), _key_cells(values), values.dtype.kind in "if")
             for name, values in keys.items()
         ]
         columns += [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
@@ -74,19 +74,17 @@ def condition_labels(frame: pd.DataFrame, columns: list[str]) -> list[str]:
 def arrange(result: Stored, measure: str | None) -> Arranged:
     """With many conditions, or the rows of a user's table, each condition gets a row instead."""
     manifest = result.manifest
-    names = [measure] if measure else manifest.headline
     conditions = int((result.summary["point"] == 0).sum())
     means: dict[str, pd.DataFrame] = {}
-    for name in names:
+    for name in [measure] if measure else _worth_showing(result):
         frame = inference.means(result, name)
-        # A measure that this design never gives would only add empty cells.
-        if frame["n"].any() or (name == names[-1] and not means):
-            means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
+        means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
     first = next(iter(means.values()))
     keys = first[["point", *manifest.swept]]
 
     if manifest.by_row or conditions > _MOST_CONDITION_COLUMNS or not manifest.conditions:
-        keys, columns = first[[*keys, *manifest.conditions]], list(means.items())
+        keys = _with_answers(result, first[[*keys, *manifest.conditions, *manifest.shown]])
+        columns = list(means.items())
     else:
         # Rows go by point, then by measure.
         stacked = pd.concat(frame.assign(measure=name) for name, frame in means.items())
@@ -104,6 +102,26 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
     return Arranged(keys, columns, claims, _notes(result, list(means), bool(claims)))
 
 
+def _worth_showing(result: Stored) -> list[str]:
+    """The main measures, less any that this design never gives and any flag never raised."""
+    kinds, summary = {m.name: m.kind for m in result.manifest.measures}, result.summary
+    numeric = [name for name in result.manifest.headline if kinds[name] != "str"]
+    given = [
+        n for n in numeric if (summary[n] > 0 if kinds[n] == "bool" else summary[n].notna()).any()
+    ]
+    return given or numeric[:1]
+
+
+def _with_answers(result: Stored, keys: pd.DataFrame) -> pd.DataFrame:
+    """Text has no mean, but a lone participant's text measures can be shown as they are."""
+    manifest = result.manifest
+    text = [m.name for m in manifest.measures if m.kind == "str" and m.name in manifest.headline]
+    is_alone = manifest.by_row and manifest.spec["participants"] == 1
+    if not (text and is_alone and "results" in manifest.tables):
+        return keys
+    return keys.join(result.rows()[text].dropna(axis=1, how="all"))
+
+
 def _notes(result: Stored, measures: list[str], has_claims: bool) -> list[str]:
     notes = [f"{', '.join(measures)}: {inference.interval_note(result)}."]
     notes += [f"{name}: {text}" for name, text in result.manifest.spec["claims"].items()]
@@ -116,6 +134,14 @@ def _decimals(means: pd.DataFrame) -> int:
     """Enough for four significant digits in the largest mean."""
     largest = means["mean"].abs().max()
     return max(0, 4 - math.ceil(math.log10(largest))) if largest > 0 else 0
+
+
+def _key_cells(values: "pd.Series[Any]") -> list[str]:
+    """Numbers are shortened, unless two would then look the same."""
+    labels = {value: label(value) for value in values.dropna().drop_duplicates().tolist()}
+    if len(set(labels.values())) < len(labels):
+        labels = {value: str(value) for value in labels}
+    return [labels.get(value, "") for value in values.tolist()]
 
 
 def _mean_cells(frame: pd.DataFrame) -> list[str]:

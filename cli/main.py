@@ -94,6 +94,10 @@ def figure(
     where: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Show only this value, or list.")
     ] = None,
+    against: Annotated[
+        str | None, Option(metavar="COLUMN", help="Draw each trial against this column.")
+    ] = None,
+    table: Annotated[str | None, Option(metavar="NAME", help="Draw a recorded table.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
     """Draw a result as bars, lines or heat maps, to suit what was swept."""
@@ -102,7 +106,11 @@ def figure(
     from cogsweep.runners.spec import parse_changes
 
     chosen = parse_changes(where or [], "--where")
-    save(analysis.load(folder).figure(measure, **chosen), out, overwrite)
+    save(
+        analysis.load(folder).figure(measure, against=against, table=table, **chosen),
+        out,
+        overwrite,
+    )
     typer.echo(out)
 
 

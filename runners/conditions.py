@@ -86,5 +86,15 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
 def _reserved_names(model: Model, design: Design) -> set[str]:
     measures = (f"{m.name}{ending}" for m in model.measures for ending in ("", "_sd", "_n"))
     factors = (factor.name for factor in model.factors)
-    names = ("point", "participant", "n", *measures, *factors, *model.parameters_for(design))
+    names = (
+        "point",
+        "participant",
+        "n",
+        "mean",
+        "low",
+        "high",
+        *measures,
+        *factors,
+        *model.parameters_for(design),
+    )
     return {name.casefold() for name in names}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.model import Plot
 
 if TYPE_CHECKING:
     from cogsweep.runners.study import Study
@@ -36,14 +37,22 @@ class Manifest(BaseModel):
     versions: dict[str, str]
     points: int
     swept: list[str]
+    units: dict[str, str]
+    factors: list[str]
     # The columns that identify a condition in the summary.
     conditions: list[str]
     # Whether those conditions are the rows of a user's table.
     by_row: bool
+    # If so, that table's other columns, and those of them that tables show.
+    carried: list[str]
+    shown: list[str]
     over: Literal["participants", "items"]
     measures: list[Measure]
     headline: list[str]
     tables: list[str]
+    # For recorded tables: how to draw each, and the axis labels of its numeric columns.
+    plots: dict[str, Plot]
+    labels: dict[str, dict[str, str]]
     # Once complete: the bytes in each table's parts, and in the summary and the claims.
     sizes: dict[str, int] = {}
 
@@ -66,6 +75,7 @@ class Manifest(BaseModel):
 
 def describe(study: "Study") -> Manifest:
     model, libraries = study.model, ("cogsweep", "numba", "numpy", "pyarrow")
+    carried = [] if study.conditions.grouped else list(study.conditions.carried)
     return Manifest(
         name=study.name,
         spec=study.described,
@@ -74,6 +84,10 @@ def describe(study: "Study") -> Manifest:
         versions={"python": platform.python_version()} | {n: version(n) for n in libraries},
         points=len(study.grid),
         swept=list(study.grid.swept),
+        units={n: p.unit for n, p in model.parameters_for(study.design).items() if p.unit},
+        factors=list(study.conditions.factors),
+        carried=carried,
+        shown=[name for factor in model.factors for name in factor.shown_with if name in carried],
         conditions=list(study.conditions.by),
         by_row=not study.conditions.grouped and any(not f.levels for f in model.factors),
         over="items" if study.over_items else "participants",
@@ -83,6 +97,11 @@ def describe(study: "Study") -> Manifest:
         ],
         headline=list(model.headline or [study.numeric_measures[0].name]),
         tables=study.table_names,
+        plots={table.name: table.plot for table in study.tables if table.plot},
+        labels={
+            table.name: {c.name: c.label or c.name for c in table.columns if c.kind is not str}
+            for table in study.tables
+        },
     )
 
 

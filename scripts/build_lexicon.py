@@ -1,8 +1,8 @@
 """Rebuilds data/lexicon.csv. Its sources and their licences are in data/lexicon_credits.txt.
 
-    apt-get install scowl                                    # 2020.12.07
-    pip install symspellpy==6.10.1 better-profanity==0.7.0
-    python scripts/build_lexicon.py /usr/share/dict/scowl
+apt-get install scowl                                    # 2020.12.07
+pip install symspellpy==6.10.1 better-profanity==0.7.0
+python scripts/build_lexicon.py /usr/share/dict/scowl
 """
 
 import codecs

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between layers."""
+"""The kinds of array that pass between layers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,3 +14,14 @@ Flags = NDArray[np.bool_]
 
 # Each parameter's name, and its value at every point.
 Points = Mapping[str, Array]
+
+
+def as_records(points: Points) -> Array:
+    """A record for each point, from which a kernel reads numeric parameters by name."""
+    # Sorted, so that every spec gives the same record type and so the same compiled kernel.
+    numeric = {name: points[name] for name in sorted(points) if points[name].dtype.kind in "bif"}
+    layout = np.dtype([(name, values.dtype) for name, values in numeric.items()], align=True)
+    records = np.empty(len(next(iter(numeric.values()))), layout)
+    for name, values in numeric.items():
+        records[name] = values
+    return records

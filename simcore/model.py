@@ -17,11 +17,15 @@ from cogsweep.simcore.parameters import Parameter
 
 @dataclass(frozen=True)
 class Factor:
-    """One way in which conditions differ. With no `levels`, the model's `Design` supplies them."""
+    """One way in which conditions differ. With no `levels`, the model's `Design` supplies them.
+
+    `shown_with` names carried columns that tables print beside each level.
+    """
 
     name: str
     meaning: str
     levels: tuple[str, ...] = ()
+    shown_with: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Parameter:
     above: float = -math.inf
     at_most: float = math.inf
     choices: tuple[str, ...] = ()
+    unit: str = ""
     shared: bool = False
 
     @property

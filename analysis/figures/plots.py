@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import Normalize
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
@@ -59,6 +60,10 @@ def heat_map(
     return mesh
 
 
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
 def _is_logarithmic(values: Array) -> bool:
     """Whether the values are spaced more evenly on a log scale."""
     values = np.sort(values).astype(float)
@@ -78,7 +83,7 @@ def _scale(axes: Axes, which: str, values: Array) -> None:
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())
     elif values.dtype.kind == "i":
-        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        whole_ticks(axis)
 
 
 def _edges(centres: Array) -> Array:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable
 from functools import wraps
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -71,6 +71,11 @@ def colours(count: int, ordered: bool = False) -> list[Any]:
     return list(sns.color_palette(name, count))
 
 
+def line_looks(count: int) -> list[dict[str, Any]]:
+    pairs = zip(cycle(colours(min(count, 10))), islice(cycle(DASHES), count))
+    return [{"color": colour, "linestyle": dashes} for colour, dashes in pairs]
+
+
 def plain(value: Any) -> str:
     """A user's label, shortened if need be, and never taken for mathematics."""
     text = " ".join(label(value).split())
@@ -81,7 +86,7 @@ def plain(value: Any) -> str:
 def legend(figure: Figure, values: "pd.Series[Any]", title: str, lines: bool = False) -> Palette:
     """Give each distinct value a colour, and add the key if there are several."""
     levels = list(values.unique())
-    shades = colours(len(levels), ordered=values.dtype.kind in "if")
+    shades = colours(len(levels), ordered=values.dtype.kind in "if" and len(levels) > 1)
     if len(levels) > 1:
         handles = [
             Line2D([], [], color=shade, ls=dashes) if lines else Patch(color=shade)

@@ -47,7 +47,14 @@ _PARAMETERS = (
     _weight("frequency_gain", 0.05, "how far below word_rest the rarest word rests"),
     _weight("input_strength_<position>", 1.0, "scales the features' input at one position"),
     _share("detection", 1.0, "chance that a participant sees each feature of a field"),
-    Parameter("exposure", 40, "cycles of a field that gives none", at_least=0, at_most=MOST_CYCLES),
+    Parameter(
+        "exposure",
+        40,
+        "length of a field that gives none",
+        at_least=0,
+        at_most=MOST_CYCLES,
+        unit="cycles",
+    ),
     Parameter("substeps", 1, "smaller steps into which a cycle is split", at_least=1, at_most=1000),
     _share("averaging_rate", 0.05, "how fast the mean behind a response follows the activation"),
     _weight("letter_scale", 10.0, "sharpness of the choice between letters"),
@@ -74,7 +81,10 @@ _INPUTS = (
     ),
     Option(
         Parameter(
-            "generate", "none", "makes trials from the lexicon", choices=("none", "words", "forced_choice")
+            "generate",
+            "none",
+            "makes trials from the lexicon",
+            choices=("none", "words", "forced_choice"),
         )
     ),
     Option(Parameter("items", 0, "words or pairs to generate; 0 is all, or 150 pairs", at_least=0)),
@@ -90,7 +100,9 @@ _MEASURES = (
     Column("winner", "the word recognised", str, True),
     Column("time", "that crossing, between cycles", float, True, "recognition time (cycles)"),
     Column("peak_activation", "highest activation of any word", label="peak word activation"),
-    Column("lexical_activity", "highest sum of positive word activations", label="lexical activity"),
+    Column(
+        "lexical_activity", "highest sum of positive word activations", label="lexical activity"
+    ),
     Column("oscillating", "whether the words swung from step to step", bool, label="oscillating"),
 )
 
@@ -112,10 +124,10 @@ MODEL = Model(
     name="ia",
     title="Interactive activation: letters and words (McClelland & Rumelhart 1981)",
     parameters=_PARAMETERS,
-    factors=(Factor("trial", "a row of the trials table"),),
+    factors=(Factor("trial", "a row of the trials table", shown_with=("display",)),),
     measures=_MEASURES,
     simulate=experiment.simulate,
-    headline=("accuracy", "time", "oscillating"),
+    headline=("accuracy", "time", "winner", "oscillating"),
     inputs=_INPUTS,
     tables=(_TIME_COURSE,),
     prepare=experiment.prepare,

@@ -44,7 +44,9 @@ def feature_inputs(glyph: str, font: Font) -> Floats:
             raise UserError(f"{glyph} should hold {count} features, each 1, 0 or ?")
         return np.array([[bit == value for bit in glyph[1:-1]] for value in "10"], dtype=float)
     if glyph in ("[", "]", "{", "}", "[]"):
-        raise UserError(f"{glyph!r} should enclose letters, as in [NT], or features, as in {{1?0...}}")
+        raise UserError(
+            f"{glyph!r} should enclose letters, as in [NT], or features, as in {{1?0...}}"
+        )
     if glyph in ("#", BLANK):
         rows = np.array([font.mask if glyph == "#" else np.zeros(count)])
     else:

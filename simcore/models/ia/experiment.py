@@ -76,7 +76,9 @@ def simulate(block: Block) -> Outputs:
             at, chosen = slice(point, point + 1), np.array([trial])
             run_trials(people[[who]], points[at], strengths[at], chosen, trials, network, work, one)
             out[:, who, point, trial] = one.ravel()
-            units = time_course.courses(experiment.watched, trial, trials, points[at], network, work)
+            units = time_course.courses(
+                experiment.watched, trial, trials, points[at], network, work
+            )
             found += [((who, point, trial), course) for course in units]
         outputs["time_course"] = time_course.as_rows(found, experiment.lexicon)
     else:
@@ -89,7 +91,9 @@ def simulate(block: Block) -> Outputs:
 def _generate(inputs: Inputs, lexicon: Lexicon) -> Table:
     stimuli, count = Stimuli(lexicon.words, inputs["stimulus_seed"]), inputs["items"]
     if inputs["generate"] == "forced_choice":
-        return Table.from_columns("generated trials", stimuli.forced_choice(count or _DEFAULT_PAIRS))
+        return Table.from_columns(
+            "generated trials", stimuli.forced_choice(count or _DEFAULT_PAIRS)
+        )
     order = np.random.default_rng(inputs["stimulus_seed"]).permutation(len(lexicon.words))
     chosen = np.sort(order[: count or None])
     words = [lexicon.words[number] for number in chosen]

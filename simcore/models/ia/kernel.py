@@ -17,14 +17,22 @@ from cogsweep.simcore.models.ia.trials import EXPOSURE, NO_CHOICE, Trials
 from cogsweep.simcore.models.ia.words import EVERY_WORD, Awake
 from cogsweep.simcore.streams import Stream, open_stream
 
-MEASURES = "accuracy", "cycles", "winner", "time", "peak_activation", "lexical_activity", "oscillating"
+MEASURES = (
+    "accuracy",
+    "cycles",
+    "winner",
+    "time",
+    "peak_activation",
+    "lexical_activity",
+    "oscillating",
+)
 _DETECTION = 0
 # A trial oscillates if the summed word activation reverses this many times running, by this much.
 _REVERSALS, _SWING = 3, 0.1
 
 
 class Workspace(NamedTuple):
-    """`trace` is (cycle, activation or probability, slot, letter); with no cycles it is not kept."""
+    """`trace` is (cycle, activation or probability, slot, letter), and empty if not wanted."""
 
     letters: Letters
     awake: Awake
@@ -77,6 +85,7 @@ def _run_trial(
 ) -> tuple[float, ...]:
     letters, awake, history, trace = work
     slot, target, foil = trials.choice[trial, 0], trials.choice[trial, 1], trials.choice[trial, 2]
+    first_read, last_read = (0, len(strengths) - 1) if len(trace) else (max(slot, 0), slot)
     letter_layer.rest_letters(letters, s)
     for first in range(0, len(awake.asleep), WIDTH):
         store(awake.asleep, first, load(network.every_word, first))
@@ -105,12 +114,16 @@ def _run_trial(
                 history.inhibition[step] = inhibition = inhibition + s.word_inhibition * word_output
                 bounds = word_layer.advance_bounds(bounds, tops, inhibition, network, s)
                 needed = highest_one(true_lanes(bounds > word_layer.quiet_level(s)))
-                if trials.has_words[trial] and (needed > mismatches or (has_new and mismatches >= 0)):
+                if trials.has_words[trial] and (
+                    needed > mismatches or (has_new and mismatches >= 0)
+                ):
                     mismatches, known = max(mismatches, needed), count
                     count = word_layer.wake(awake, count, mismatches, letters, network, s)
                     for past in range(step if count > known else 0):
                         word_layer.advance_words(awake, known, count, history, past, s)
                 letter_layer.advance_letters(letters, s)
+                for j in range(first_read, last_read + 1):
+                    letter_layer.average(letters, j, s)
                 word_layer.advance_words(awake, 0, count, history, step, s)
                 before, last_swing = activity, swing
                 word_output, activity, top = word_layer.send_output(awake, count, letters, s)

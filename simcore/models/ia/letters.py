@@ -43,7 +43,9 @@ def new_letters(network: Network) -> Letters:
     shape = slots, width = network.spelling.shape[1], len(network.is_letter)
     activation, mean, bottom_up, top_down = aligned((4, *shape))
     fired = np.zeros(shape, bool), np.zeros(shape, np.uint32), np.zeros(slots, np.int64)
-    return Letters(activation, mean, bottom_up, top_down, *fired, np.zeros(slots), aligned((width,)))
+    return Letters(
+        activation, mean, bottom_up, top_down, *fired, np.zeros(slots), aligned((width,))
+    )
 
 
 def new_history(network: Network, steps: int) -> History:
@@ -100,17 +102,17 @@ def list_active(
     Returns their summed output; the sum, least and greatest of each slot's top output; and whether
     any is active for the first time.
     """
-    end, has_new = history.start[step], False
+    end, has_new, threshold = history.start[step], False, settings.letter_threshold
     summed, tops, least, greatest = 0.0, 0.0, math.inf, 0.0
     for slot in range(np.uint64(len(letters.activation))):
         in_slot = top = 0.0
         for first in range(0, letters.activation.shape[1], WIDTH):
-            real = load(letters.activation, (slot, first)) + load(network.is_letter, first)
-            active = true_lanes(real > settings.letter_threshold)
+            active = true_lanes(load(letters.activation, (slot, first)) > threshold)
+            active &= (1 << min(WIDTH, network.having.shape[1] - first)) - 1  # not the padding
             while active:
                 letter = np.uint64(first + lowest_one(active))
                 active &= active - 1
-                output = letters.activation[slot, letter] - settings.letter_threshold
+                output = letters.activation[slot, letter] - threshold
                 history.slot[end], history.letter[end], history.output[end] = slot, letter, output
                 end += np.uint64(1)
                 in_slot, top = in_slot + output, max(top, output)
@@ -126,20 +128,30 @@ def list_active(
 
 
 @inline
-def advance_letters(letters: Letters, settings: Settings) -> None:
+def advance_letters(letters: Letters, s: Settings) -> None:
     """One step. It uses up `top_down`, which the words then fill again."""
-    s = settings
-    for slot in range(np.uint64(len(letters.activation))):
-        for first in range(0, letters.activation.shape[1], WIDTH):
+    rule = s.letter_rest, s.letter_decay, s.letter_min, s.letter_max, s.step
+    feedback, inhibition = s.word_letter_excitation, s.letter_inhibition
+    for first in range(0, letters.activation.shape[1], WIDTH):
+        for slot in range(np.uint64(len(letters.activation))):
             at = slot, first
             a = load(letters.activation, at)
-            rivals = letters.slot_output[slot] - maximum(a - s.letter_threshold, 0.0)
-            net = load(letters.bottom_up, at) + s.word_letter_excitation * load(letters.top_down, at)
-            net -= s.letter_inhibition * rivals
-            a = update(a, net, s.letter_rest, s.letter_decay, s.letter_min, s.letter_max, s.step)
-            store(letters.activation, at, a)
-            store(letters.mean, at, running_mean(load(letters.mean, at), a, s))
+            net = load(letters.bottom_up, at) + feedback * load(letters.top_down, at)
+            if inhibition:
+                net -= inhibition * (
+                    letters.slot_output[slot] - maximum(a - s.letter_threshold, 0.0)
+                )
+            store(letters.activation, at, update(a, net, *rule))
             store(letters.top_down, at, spread(0.0))
+
+
+@inline
+def average(letters: Letters, slot: int, settings: Settings) -> None:
+    """One step of a slot's running means, which matter only where a response is read out."""
+    for first in range(0, letters.activation.shape[1], WIDTH):
+        at = slot, first
+        mean = running_mean(load(letters.mean, at), load(letters.activation, at), settings)
+        store(letters.mean, at, mean)
 
 
 @inline

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Array, Floats, Points, Words
+from cogsweep.simcore.arrays import Array, Floats, Points, Words, as_records
 from cogsweep.simcore.jit import inline
 from cogsweep.simcore.lanes import Lanes, maximum, minimum, padded, where
 from cogsweep.simcore.models.ia.lexicon import Lexicon
@@ -51,8 +51,7 @@ def pack_settings(points: Points, slots: int) -> tuple[Array, Floats]:
     values["letter_word_excitation"] = values["letter_word_excitation"] / scale
     values["letter_word_inhibition"] = values["letter_word_inhibition"] * scale
     values["step"] = 1 / values["substeps"]
-    names = sorted(values)  # one record type, so one compiled kernel
-    return np.asarray(np.rec.fromarrays([values[n] for n in names], names=names)), strengths
+    return as_records(values), strengths
 
 
 @inline

@@ -105,7 +105,9 @@ class Stimuli:
                 for shown, other in ((first, second), (second, first)):
                     display = f"{shown} {'#' * len(shown)}:{_MASK_CYCLES}"
                     level = "off" if context == "letter" else "on"
-                    rows.append((display, place + 1, shown[place], other[place], level, context, number))
+                    rows.append(
+                        (display, place + 1, shown[place], other[place], level, context, number)
+                    )
         names = "display", "position", "target", "foil", "word_level", "context", "pair"
         return {name: [row[column] for row in rows] for column, name in enumerate(names)}
 

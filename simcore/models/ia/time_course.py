@@ -25,7 +25,6 @@ from cogsweep.simcore.models.ia.network import Network, running_mean
 from cogsweep.simcore.models.ia.trials import NO_CHOICE, Trials
 
 
-
 class Watched(NamedTuple):
     """The units that the spec names, and how many of the most active to add if it names none."""
 

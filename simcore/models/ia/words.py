@@ -80,7 +80,9 @@ def can_sleep(network: Network, settings: Settings) -> bool:
 
 
 @inline
-def _update_word(a: Lanes, own: Lanes, inhibition: Lanes, rest: Lanes | float, s: Settings) -> Lanes:
+def _update_word(
+    a: Lanes, own: Lanes, inhibition: Lanes, rest: Lanes | float, s: Settings
+) -> Lanes:
     # `inhibition` counts every active letter, so a word's own letters give theirs back.
     net = (s.letter_word_excitation + s.letter_word_inhibition) * own - inhibition
     return update(a, net, rest, s.word_decay, s.word_min, s.word_max, s.step)

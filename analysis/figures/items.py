@@ -1,0 +1,41 @@
+"""A measure against a column of the user's table, with a dot for each row."""
+
+from typing import Any
+
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from cogsweep.analysis import inference
+from cogsweep.analysis.figures import plots, selection, style
+from cogsweep.analysis.folder import Stored
+from cogsweep.simcore.errors import UserError, unknown
+
+
+@style.styled
+def scatter(result: Stored, measure: str | None, against: str, where: dict[str, Any]) -> Figure:
+    if not result.manifest.by_row:
+        raise UserError("--against needs a run on a table of trials, with no `conditions`")
+    frame = selection.select(inference.means(result, measure), where)
+    numeric = [name for name in result.manifest.carried if frame[name].dtype.kind in "if"]
+    if against not in numeric:
+        raise unknown("numeric column", against, numeric)
+    name = result.measure(measure)
+    if frame["mean"].isna().all():
+        raise UserError(f"no row has any {name.name}; choose another --measure")
+
+    swept = selection.varying(frame, result.manifest.swept)
+    figure, facets = selection.facets(frame, swept, size=(3.2, 2.8) if swept else (4, 3.2))
+    for axes, rows in facets:
+        dots = rows[[against, "mean"]].dropna()
+        look = {"s": 12, "linewidth": 0, "alpha": min(0.9, 12 / (1 + len(dots)) ** 0.5)}
+        sns.scatterplot(dots, x=against, y="mean", ax=axes, color=style.colours(1)[0], **look)
+        axes.set(xlabel=style.plain(against), ylabel=style.plain(name.label))
+        if frame[against].dtype.kind == "i":
+            plots.whole_ticks(axes.xaxis)
+        r = f"r = {dots[against].corr(dots['mean']):.2f}, " if dots.nunique().min() > 1 else ""
+        shown = f"{r}{len(dots):,} of {len(rows):,} rows"
+        axes.set_title("\n".join(filter(None, [axes.get_title(), shown])))
+    style.caption(
+        figure, f"{inference.source_note(result)}. A dot for each row that has both values."
+    )
+    return figure

@@ -1,0 +1,77 @@
+"""The figure for a recorded table, drawn as its model declares."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cogsweep.analysis import inference
+from cogsweep.analysis.figures import selection, style
+from cogsweep.analysis.folder import Stored
+from cogsweep.analysis.tables import label
+from cogsweep.simcore.errors import UserError, unknown
+
+_MOST_LINES, _MOST_BINS = 30, 60
+_LINE = " line"
+
+
+@style.styled
+def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, Any]) -> Figure:
+    """Means over participants as lines; or, if the table declares no y, distributions."""
+    manifest = result.manifest
+    result.require(table)
+    if table not in manifest.plots:
+        raise unknown("table with a figure", table, manifest.plots)
+    plot, labels = manifest.plots[table], manifest.labels[table]
+    if y is not None and y not in labels:
+        raise unknown("numeric column", y, labels)
+    # Points and conditions are chosen while reading, as the whole table may not fit in memory.
+    early = {n: v for n, v in where.items() if n in (*manifest.swept, *manifest.conditions)}
+    early = selection.matching(result.summary, early)
+    rows = result.rows(table, **{n: v for n, v in early.items() if n in result.columns(table)})
+    rows = selection.select(rows, where)
+
+    split = [n for n in (*manifest.swept, *manifest.factors, *plot.panels) if n not in plot.lines]
+    panels = selection.varying(rows, split)
+    names = rows[list(plot.lines)].drop_duplicates()
+    names[_LINE] = [" ".join(filter(None, map(label, x))) for x in names.itertuples(index=False)]
+    rows = rows.merge(names, how="left") if plot.lines else rows.assign(**{_LINE: ""})
+    if plot.y is None:
+        x, y_label = y or plot.x, "share of rows"
+        curves = _distributions(rows, x, [*panels, _LINE])
+    else:
+        x, y = plot.x, y or plot.y
+        curves = rows.groupby([*panels, _LINE, x], sort=False)[y].mean().rename(" y").reset_index()
+        y_label = labels[y]
+
+    figure, facets = selection.facets(curves, panels, size=(4, 2.8))
+    for axes, shown in facets:
+        lines = shown.groupby(_LINE, sort=False)
+        if len(lines) > _MOST_LINES:
+            raise UserError(
+                f"{len(lines)} lines are too many; choose with --where {plot.lines[0]}=..."
+            )
+        for (name, line), look in zip(lines, style.line_looks(len(lines)), strict=True):
+            axes.plot(line[x], line[" y"], label=f" {style.plain(name)}", **look)
+        axes.set(xlabel=labels[x], ylabel=y_label)
+        if plot.lines:
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(lines) // 12))
+    style.caption(figure, f"{inference.source_note(result, pooled=plot.y is None)}.")
+    return figure
+
+
+def _distributions(rows: pd.DataFrame, x: str, by: list[str]) -> pd.DataFrame:
+    """Each group's share of its rows in each bin. Bins hold equal numbers of distinct steps."""
+    values = np.unique(rows[x].dropna())
+    if not len(values):
+        raise UserError(f"no row has any {x}")
+    step = np.diff(values).min() if len(values) > 1 else 1
+    width = step * max(1, np.ceil(np.ptp(values) / step / _MOST_BINS))
+    edges = np.arange(values[0] - step / 2 - width, values[-1] + 2 * width, width)
+    curves = []
+    for key, group in rows.groupby(by, sort=False):
+        shares = np.histogram(group[x].dropna(), edges)[0] / len(group)
+        curve = {x: edges[:-1] + width / 2, " y": shares}
+        curves.append(pd.DataFrame(dict(zip(by, key, strict=True)) | curve))
+    return pd.concat(curves)

@@ -1,0 +1,75 @@
+"""Chooses the rows that a figure shows, and deals them into panels."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cogsweep.analysis.figures import style
+from cogsweep.analysis.tables import label
+from cogsweep.simcore.errors import UserError, unknown
+
+_MOST_PANELS = 24
+
+
+def matching(frame: pd.DataFrame, where: dict[str, Any]) -> dict[str, list[Any]]:
+    """The frame's own values that were asked for, exactly or as a table prints them."""
+    chosen: dict[str, list[Any]] = {}
+    for name, wanted in where.items():
+        if name not in frame:
+            raise unknown("column", name, frame.columns)
+        present, chosen[name] = frame[name].drop_duplicates().tolist(), []
+        for value in wanted if isinstance(wanted, list) else [wanted]:
+            found = (
+                [value] if value in present else [x for x in present if label(x) == label(value)]
+            )
+            if not found:
+                raise unknown(name, value, map(label, present))
+            chosen[name] += found
+    return chosen
+
+
+def select(frame: pd.DataFrame, where: dict[str, Any]) -> pd.DataFrame:
+    for name, values in matching(frame, where).items():
+        frame = frame[frame[name].isin(values)]
+    if frame.empty:
+        raise UserError("there is nothing to draw: no row has all of the chosen values")
+    return frame.copy()
+
+
+def varying(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    return [name for name in names if name in frame and frame[name].nunique(dropna=False) > 1]
+
+
+def combinations(frame: pd.DataFrame, names: Iterable[str]) -> int:
+    return len(frame[columns].drop_duplicates()) if (columns := list(names)) else 1
+
+
+def facets(
+    frame: pd.DataFrame, names: list[str], **options: Any
+) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
+    """A titled panel for each combination of the named columns, with its rows."""
+    count = combinations(frame, names)
+    if count > _MOST_PANELS:
+        raise UserError(
+            f"this figure needs {count:,} panels; choose values to show, "
+            f"as in --where {names[0]}={label(frame[names[0]].iloc[0])}"
+        )
+    across = frame[names[-1]].nunique() if len(names) > 1 else count
+    columns = across if 1 < across <= 4 else math.ceil(count / math.ceil(count / 4))
+    figure, panels = style.panels(count, columns, sharey=True, **options)
+    groups = frame.groupby(names, sort=False) if names else [((), frame)]
+
+    def each() -> Iterator[tuple[Axes, pd.DataFrame]]:
+        for axes, (values, rows) in zip(panels, groups, strict=True):
+            named = zip(names, values, strict=True)
+            parts = [style.plain(f"{n} = {label(v)}" if n[0] != " " else v) for n, v in named]
+            axes.set_title(("\n" if sum(map(len, parts)) > 32 else ", ").join(filter(None, parts)))
+            yield axes, rows
+            if not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+                axes.set_ylabel("")
+
+    return figure, each()
