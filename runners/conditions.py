@@ -77,10 +77,22 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
         return Conditions(factors, carried, tuple(factors), every, every)
 
     by = (*(renamed[name] for name in spelling), *other_factors)
+    for name in spelling:
+        _refuse_mixed_case(renamed[name], carried[renamed[name]])
     keys = zip(*(map(as_cell, (factors | carried)[name].tolist()) for name in by), strict=True)
     numbers: dict[tuple[str, ...], int] = {}
     group_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     return Conditions(factors, carried, by, group_of, np.unique(group_of, return_index=True)[1])
+
+
+def _refuse_mixed_case(column: str, values: Array) -> None:
+    seen: dict[str, str] = {}
+    for label in dict.fromkeys(map(as_cell, values.tolist())):
+        if seen.setdefault(label.casefold(), label) != label:
+            raise UserError(
+                f"conditions: {column} has both {seen[label.casefold()]!r} and {label!r}; "
+                "spell them alike to merge them, or differently to keep them apart"
+            )
 
 
 def _reserved_names(model: Model, design: Design) -> set[str]:

@@ -76,5 +76,11 @@ class Rows(NamedTuple):
     columns: Mapping[str, Array | Labels]
 
 
+def count_within(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each row's run, and its place in that run."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
+
+
 # Each measure as (participants, points, conditions), with NaN for null; and each recorded table.
 Outputs = Mapping[str, Array | Labels | Rows]

@@ -1,11 +1,11 @@
-"""exp, log and the sigmoid on lanes, to within a few units in the last place."""
+"""exp, log, the sigmoid, sine and cosine on lanes, to within a few units in the last place."""
 
 import math
 
 import numpy as np
 
 from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import Lanes, maximum, minimum, reinterpret, where
+from cogsweep.simcore.lanes import Lanes, maximum, minimum, reinterpret, spread
 
 # ln 2 in two parts. The first is short enough that its product with any exponent is exact.
 _LN2_HIGH = 2977044471 / 2**32
@@ -16,6 +16,9 @@ _ROUNDER_BITS = np.float64(1.5 * 2**52).view(np.uint64)
 _MANTISSA_BITS = np.uint64(52)
 # At these arguments the power of two is 0 and infinity.
 _LOWEST, _HIGHEST = -709.0, 710.0
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(8)))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(9)))
+_ARTANH = tuple(2 / (2 * k + 1) for k in reversed(range(10)))
 _RECENTRE = np.float64(1).view(np.uint64) - np.float64(math.sqrt(0.5)).view(np.uint64)
 
 
@@ -49,20 +52,26 @@ def sigmoid(x: Lanes) -> Lanes:
 
 
 @inline
-def log_positive(x: Lanes) -> Lanes:
+def log(x: Lanes) -> Lanes:
     """ln x for finite x of at least 2.3e-308, from x = 2^k m with m near 1."""
     biased_k = (reinterpret(x) + _RECENTRE) >> _MANTISSA_BITS
     k = reinterpret(biased_k + _ROUNDER_BITS) - _ROUNDER
     m = reinterpret(reinterpret(x) - ((biased_k - np.uint64(1023)) << _MANTISSA_BITS))
     # ln m = 2 artanh(s)
     s = (m - 1.0) / (m + 1.0)
-    z = s * s
-    tail = 2 / 11 + z * (2 / 13 + z * (2 / 15 + z * (2 / 17 + z * (2 / 19))))
-    series = 2.0 + z * (2 / 3 + z * (2 / 5 + z * (2 / 7 + z * (2 / 9 + z * tail))))
-    return k * _LN2_HIGH + (s * series + k * _LN2_LOW)
+    return k * _LN2_HIGH + (s * _polynomial(_ARTANH, s * s) + k * _LN2_LOW)
 
 
 @inline
-def log(x: Lanes) -> Lanes:
-    """`log_positive`, and minus infinity at 0."""
-    return where(x > 0.0, log_positive(x), -math.inf)
+def small_sin_cos(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """For angles from -pi/4 to pi/4."""
+    square = angle * angle
+    return angle * _polynomial(_SINE, square), _polynomial(_COSINE, square)
+
+
+@inline
+def _polynomial(highest_first: tuple[float, ...], x: Lanes) -> Lanes:
+    value = spread(highest_first[0])
+    for power in range(1, len(highest_first)):
+        value = value * x + highest_first[power]
+    return value

@@ -106,7 +106,12 @@ class Table:
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where one is missing."""
         mark = self.decimal_mark or _decimal_mark(self.text(name))
-        return np.array(self.each(name, lambda cell: _number(name, cell, mark)), dtype=float)
+        numbers = np.array(self.each(name, lambda cell: _number(name, cell, mark)), dtype=float)
+        if len(self) > 2 and math.isclose(numbers[-1], np.nansum(numbers[:-1]), rel_tol=1e-4):
+            last_row = {cells[-1].casefold().rstrip(":") for cells in self.columns.values()}
+            if last_row & {"total", "totals", "sum"}:
+                raise self.error(-1, f"this row totals the {name} of those above it; delete it")
+        return numbers
 
     def typed(self, name: str) -> Array:
         """A column as numbers if it holds nothing else, and otherwise as text: 01 is not 1."""

@@ -11,10 +11,13 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Words
 from cogsweep.simcore.bits import ONE, multiply_wide
+from cogsweep.simcore.elementary import log, small_sin_cos
 from cogsweep.simcore.jit import inline
+from cogsweep.simcore.lanes import Lanes, load, reinterpret, sqrt, store
 
 Stream = tuple[Any, Any, Any, Any]
 
+_BITS_OF_ONE = np.float64(1).view(np.uint64)
 _MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
 _KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
 
@@ -59,3 +62,39 @@ def next_uniform(stream: Stream) -> tuple[float, Stream]:
     """A number from 0 up to, but never reaching, 1."""
     word, stream = next_word(stream)
     return (word >> np.uint64(11)) * 2.0**-53, stream
+
+
+@inline
+def put_stream(streams: Words, lane: int, stream: Stream) -> None:
+    """Start one lane of `streams`, which is (4, WIDTH)."""
+    for word in range(4):
+        streams[word, lane] = stream[word]
+
+
+@inline
+def load_streams(streams: Words) -> Stream:
+    return load(streams, 0), load(streams, 1), load(streams, 2), load(streams, 3)
+
+
+@inline
+def store_streams(streams: Words, lanes: Stream) -> None:
+    for word in range(4):
+        store(streams, word, lanes[word])
+
+
+@inline
+def uniforms(words: Lanes) -> Lanes:
+    """From the top 52 bits: numbers from 0 up to, but never reaching, 1."""
+    return reinterpret((words >> np.uint64(12)) | _BITS_OF_ONE) - 1.0
+
+
+@inline
+def next_normals(streams: Stream) -> tuple[Lanes, Lanes, Stream]:
+    """Two independent standard normals in each lane, by Box and Muller's method."""
+    for_radius, streams = next_word(streams)
+    for_angle, streams = next_word(streams)
+    radius = sqrt(-2.0 * log(1.0 - uniforms(for_radius)))
+    # Doubling an angle within 45 degrees of 0 covers half of the circle; a spare bit picks the half.
+    sine, cosine = small_sin_cos((uniforms(for_angle) - 0.5) * (np.pi / 2))
+    mirrored = reinterpret(reinterpret(radius) ^ (for_angle << np.uint64(63)))
+    return 2.0 * radius * sine * cosine, mirrored * (1.0 - 2.0 * sine * sine), streams

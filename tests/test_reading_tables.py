@@ -92,6 +92,7 @@ def test_a_cell_may_hold_a_line_break():
         ),
         ("t.csv", "word,n\na,1\nb,1,5\n", "row 3: it has 3 cells and the header has 2"),
         ("t.csv", "word,n\na,many\n", "row 2: n must be a number, not 'many'"),
+        ("t.csv", "word,n\na,1\nb,2\nTotal,3\n", "row 4: this row totals the n of those above"),
         ("t.csv", "word,n\na,inf\n", "must be a number"),
         ("t.csv", 'word,n\n"a,1\nb,2\nc,3\n', "row 2: a quotation mark is opened here"),
         ("t.csv", "item,n\na,1\n", "has no column 'word'; its header seems to be 'item', 'n'"),

@@ -109,6 +109,11 @@ def test_conditions_are_summarised_over_participants_if_there_are_several():
     assert_allclose(summary[["n", "score", "score_sd"]], [[3, 2.5, 1], [3, 17 / 3 + 1, 1]])
 
 
+def test_conditions_that_differ_only_in_case_are_refused():
+    with pytest.raises(UserError, match="kind has both 'x' and 'X'"):
+        run(toy(inputs={"items": ITEMS | {"kind": list("xXyyy")}}, conditions=["kind"]), "out")
+
+
 def test_a_carried_column_never_hides_a_measure():
     rows = load(run(toy(inputs={"items": ITEMS | {"Score": [7] * 5}}), "out")).rows()
     assert (rows.score.tolist(), rows.item_Score.tolist()) == (ITEMS["size"], [7] * 5)

@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints, Points, Words
 from cogsweep.simcore.choice import choose_first
-from cogsweep.simcore.elementary import exp, log_positive
+from cogsweep.simcore.elementary import exp, log
 from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH, Lanes, load, pick, spread, store
 from cogsweep.simcore.models.checkerboard import histograms
@@ -204,4 +204,4 @@ def _distance_to_means(
 @inline
 def _log_distance(terms: Terms, table: Floats, histogram: int, r: Lanes) -> Lanes:
     log_largest: float = terms.log_reference[terms.pair[terms.edges[histogram]]]
-    return log_largest + log_positive(_sum(terms, table, histogram)) / r
+    return log_largest + log(_sum(terms, table, histogram)) / r

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints
-from cogsweep.simcore.block import Labels, Rows
+from cogsweep.simcore.block import Labels, Rows, count_within
 from cogsweep.simcore.choice import choose
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.inputs import Inputs
@@ -90,7 +90,8 @@ def as_rows(found: list[tuple[tuple[int, int, int], Course]], lexicon: Lexicon) 
     """From each course and its (participant, point, trial)."""
     lengths = np.array([len(course.values) for _, course in found], dtype=int)
     keys = np.array([(*key, course.slot, course.unit) for key, course in found], dtype=int)
-    who, point, trial, slot, unit = np.repeat(keys.reshape(-1, 5), lengths, axis=0).T
+    owner, cycle = count_within(lengths)
+    who, point, trial, slot, unit = keys.reshape(-1, 5)[owner].T
     values = np.concatenate([np.empty((0, 2)), *(course.values for _, course in found)])
     letters = ["blank" if letter == BLANK else letter.upper() for letter in lexicon.font.letters]
     is_word = slot < 0
@@ -98,7 +99,7 @@ def as_rows(found: list[tuple[tuple[int, int, int], Course]], lexicon: Lexicon) 
         "layer": Labels(is_word.astype(int), ("letter", "word")),
         "position": np.where(is_word, np.nan, slot + 1),
         "unit": Labels(unit + is_word * len(letters), letters + lexicon.words),
-        "cycle": np.arange(len(unit)) - np.repeat(np.cumsum(lengths) - lengths, lengths),
+        "cycle": cycle,
         "activation": values[:, 0],
         "probability": values[:, 1],
     }
