@@ -20,6 +20,7 @@ _MOST_CONDITION_COLUMNS = 12
 class Arranged:
     """Frames with the same rows: what each row is, its means, and its verdicts."""
 
+    swept: list[str]
     keys: pd.DataFrame
     means: list[tuple[str, pd.DataFrame]]
     claims: dict[str, pd.DataFrame]
@@ -29,7 +30,7 @@ class Arranged:
         means = [(name, frame[:rows]) for name, frame in self.means]
         claims = {name: frame[:rows] for name, frame in self.claims.items()}
         notes = [*self.notes, note_if_cut] if len(self.keys) > rows else self.notes
-        return Arranged(self.keys[:rows], means, claims, notes)
+        return Arranged(self.swept, self.keys[:rows], means, claims, notes)
 
     def numbers(self) -> pd.DataFrame:
         columns = [self.keys]
@@ -46,15 +47,18 @@ class Arranged:
             raise unknown("format", format, FORMATS)
         if format == "csv":
             return formats.as_csv(self.numbers())
-        keys = self.keys.drop(columns="point")
-        columns = [
-            Printed(str(name), _key_cells(values), values.dtype.kind in "if")
-            for name, values in keys.items()
-        ]
-        columns += [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
-        columns += [Printed(name, _claim_cells(frame)) for name, frame in self.claims.items()]
         writers = {"text": formats.as_text, "markdown": formats.as_markdown}
-        return writers.get(format, formats.as_latex)(columns, self.notes)
+        write = writers.get(format, formats.as_latex)
+        means = [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
+        if len(self.claims) < 2:
+            return write(_printed(self.keys) + means + self._verdicts(self.keys.index), self.notes)
+        # Several claims would make the rows too long, so they get a table of their own.
+        points = self.keys[["point", *self.swept]].drop_duplicates("point")
+        verdicts = write(_printed(points) + self._verdicts(points.index), self.notes)
+        return f"{write(_printed(self.keys) + means)}\n\n{verdicts}"
+
+    def _verdicts(self, rows: "pd.Index[int]") -> list[Printed]:
+        return [Printed(name, _claim_cells(frame.loc[rows])) for name, frame in self.claims.items()]
 
 
 def label(value: Any) -> str:
@@ -99,7 +103,9 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
         for claim, rows in inference.verdicts(result).groupby("claim", sort=False):
             repeated = rows.set_index("point").loc[keys["point"]].reset_index()
             claims[str(claim)] = repeated.assign(repeat=repeated["point"].duplicated())
-    return Arranged(keys, columns, claims, _notes(result, list(means), bool(claims)))
+    return Arranged(
+        manifest.swept, keys, columns, claims, _notes(result, list(means), bool(claims))
+    )
 
 
 def _worth_showing(result: Stored) -> list[str]:
@@ -126,14 +132,22 @@ def _notes(result: Stored, measures: list[str], has_claims: bool) -> list[str]:
     notes = [f"{', '.join(measures)}: {inference.interval_note(result)}."]
     notes += [f"{name}: {text}" for name, text in result.manifest.spec["claims"].items()]
     if has_claims:
-        notes.append("After each verdict: the difference, and d, that difference over its SD.")
+        notes.append(
+            "In brackets: the margin by which a claim holds, and d, that margin over its SD."
+        )
     return notes
 
 
 def _decimals(means: pd.DataFrame) -> int:
-    """Enough for four significant digits in the largest mean."""
-    largest = means["mean"].abs().max()
-    return max(0, 4 - math.ceil(math.log10(largest))) if largest > 0 else 0
+    """Four significant digits in the largest mean; five if a usual interval would show as 0."""
+    largest, margin = means["mean"].abs().max(), (means["high"] - means["mean"]).median()
+    decimals = max(0, 4 - math.ceil(math.log10(largest))) if largest > 0 else 0
+    return decimals + int(0 < margin < 10.0**-decimals)
+
+
+def _printed(keys: pd.DataFrame) -> list[Printed]:
+    shown = keys.drop(columns="point").items()
+    return [Printed(str(name), _key_cells(x), x.dtype.kind in "if") for name, x in shown]
 
 
 def _key_cells(values: "pd.Series[Any]") -> list[str]:

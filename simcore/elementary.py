@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import Lanes, maximum, minimum, reinterpret, spread
+from cogsweep.simcore.lanes import Lanes, maximum, minimum, reinterpret
 
 # ln 2 in two parts. The first is short enough that its product with any exponent is exact.
 _LN2_HIGH = 2977044471 / 2**32
@@ -17,7 +17,7 @@ _MANTISSA_BITS = np.uint64(52)
 # At these arguments the power of two is 0 and infinity.
 _LOWEST, _HIGHEST = -709.0, 710.0
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(8)))
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(9)))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(1, 9)))
 _ARTANH = tuple(2 / (2 * k + 1) for k in reversed(range(10)))
 _RECENTRE = np.float64(1).view(np.uint64) - np.float64(math.sqrt(0.5)).view(np.uint64)
 
@@ -66,12 +66,18 @@ def log(x: Lanes) -> Lanes:
 def small_sin_cos(angle: Lanes) -> tuple[Lanes, Lanes]:
     """For angles from -pi/4 to pi/4."""
     square = angle * angle
-    return angle * _polynomial(_SINE, square), _polynomial(_COSINE, square)
+    return angle * _polynomial(_SINE, square), 1.0 + square * _polynomial(_COSINE, square)
 
 
 @inline
 def _polynomial(highest_first: tuple[float, ...], x: Lanes) -> Lanes:
-    value = spread(highest_first[0])
-    for power in range(1, len(highest_first)):
-        value = value * x + highest_first[power]
+    """Of an even number of terms. Odd and even powers are summed apart, to halve the wait."""
+    square = x * x
+    odd, even = (
+        highest_first[0] * square + highest_first[2],
+        highest_first[1] * square + highest_first[3],
+    )
+    for term in range(4, len(highest_first), 2):
+        odd, even = odd * square + highest_first[term], even * square + highest_first[term + 1]
+    value: Lanes = odd * x + even
     return value

@@ -94,7 +94,7 @@ def next_normals(streams: Stream) -> tuple[Lanes, Lanes, Stream]:
     for_radius, streams = next_word(streams)
     for_angle, streams = next_word(streams)
     radius = sqrt(-2.0 * log(1.0 - uniforms(for_radius)))
-    # Doubling an angle within 45 degrees of 0 covers half of the circle; a spare bit picks the half.
+    # Doubling an angle within 45 degrees of 0 covers half the circle; a spare bit picks the half.
     sine, cosine = small_sin_cos((uniforms(for_angle) - 0.5) * (np.pi / 2))
     mirrored = reinterpret(reinterpret(radius) ^ (for_angle << np.uint64(63)))
     return 2.0 * radius * sine * cosine, mirrored * (1.0 - 2.0 * sine * sine), streams

@@ -10,9 +10,17 @@ from scipy import special, stats
 
 from cogsweep.simcore import Block, moments
 from cogsweep.simcore.choice import choose
-from cogsweep.simcore.elementary import exp, log, sigmoid
+from cogsweep.simcore.elementary import exp, log, sigmoid, small_sin_cos
 from cogsweep.simcore.lanes import WIDTH, highest, load, pick, store, total, true_lanes, where
-from cogsweep.simcore.streams import next_uniform, next_word, open_stream, philox
+from cogsweep.simcore.streams import (
+    load_streams,
+    next_normals,
+    next_uniform,
+    next_word,
+    open_stream,
+    philox,
+    put_stream,
+)
 
 kernel = numba.njit(error_model="numpy", fastmath={"contract"})
 rng = np.random.default_rng(0)
@@ -60,6 +68,12 @@ def test_log_has_full_precision():
     assert in_lanes(log, np.array([1.0])) == 0
 
 
+def test_sine_and_cosine_have_full_precision():
+    x = rng.uniform(-np.pi / 4, np.pi / 4, 10**5)
+    assert_allclose(in_lanes(kernel(lambda a: small_sin_cos(a)[0]), x), np.sin(x), rtol=5e-16)
+    assert_allclose(in_lanes(kernel(lambda a: small_sin_cos(a)[1]), x), np.cos(x), rtol=5e-16)
+
+
 @kernel
 def philox_of(counter, key):
     return philox((counter[0], counter[1], counter[2], counter[3]), (key[0], key[1]))
@@ -95,6 +109,45 @@ def test_neighbouring_participants_draw_independent_uniforms():
     draws = first_draws(Block({}, range(100_000)).people)
     assert stats.kstest(draws, "uniform").pvalue > 0.001
     assert abs(np.corrcoef(draws[1:], draws[:-1])[0, 1]) < 4 / len(draws) ** 0.5
+
+
+@pytest.fixture(scope="module")
+def normals():
+    """(participant, draw, trial): 20 million, as a Stroop run draws them."""
+
+    @kernel
+    def draw(people, out):
+        streams = np.empty((4, WIDTH), np.uint64)
+        for who in range(len(people)):
+            for trial in range(WIDTH):
+                put_stream(streams, trial, open_stream(people, who, 1, trial))
+            lanes = load_streams(streams)
+            for pair in range(0, out.shape[1], 2):
+                first, second, lanes = next_normals(lanes)
+                store(out, (who, pair), first)
+                store(out, (who, pair + 1), second)
+        return out
+
+    return draw(Block({}, range(25_000)).people, np.empty((25_000, 50, WIDTH)))
+
+
+def test_normals_are_normal_into_the_tails(normals):
+    edges = np.array([-np.inf, *np.arange(-4.75, 4.8, 0.25), np.inf])
+    expected = np.diff(stats.norm.cdf(edges)) * normals.size
+    assert stats.chisquare(np.histogram(normals, edges)[0], expected).pvalue > 0.001
+    for limit in (3, 4, 4.5, 5):
+        beyond = int((np.abs(normals) > limit).sum())
+        assert stats.binomtest(beyond, normals.size, 2 * stats.norm.sf(limit)).pvalue > 0.001
+    for draw in (0, 1):  # a stream's first two, where poor seeding would show
+        assert stats.kstest(normals[:, draw].ravel(), "norm").pvalue > 0.001
+
+
+@pytest.mark.parametrize("axis", range(3), ids=["participants", "draws", "trials"])
+@pytest.mark.parametrize("power", [1, 2])
+def test_neighbouring_normals_are_uncorrelated(normals, axis, power):
+    values = np.moveaxis(normals[:5000] ** power, axis, 0)
+    r = np.corrcoef(values[1:].ravel(), values[:-1].ravel())[0, 1]
+    assert abs(r) < 4 / values.size**0.5
 
 
 @kernel

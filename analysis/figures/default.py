@@ -47,14 +47,14 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
     points = frame["point"].nunique()
     numbers = [n for n in numbers if combinations(frame, counts.keys() - {n}) * counts[n] == points]
 
-    title = ", ".join(conditions)
     if len(numbers) > 1 and counts[numbers[1]] >= _FEWEST_FOR_MAP:
         rest = [name for name in counts if name not in numbers[:2]]
         figure = _heat_maps(frame, numbers[0], numbers[1], [*rest, _CONDITION], quantity)
         note = inference.source_note(result)
     elif numbers and counts[numbers[0]] >= _FEWEST_FOR_LINE:
         rest = [name for name in counts if name != numbers[0]]
-        figure = _lines(frame, numbers[0], rest, title, quantity)
+        # Of two factors, the first gets panels and the second colours.
+        figure = _lines(frame, numbers[0], rest + conditions[:-1], conditions[-1:], quantity)
     else:
         figure = _bars(frame, list(counts), conditions, quantity)
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
@@ -72,10 +72,12 @@ def _heat_maps(frame: pd.DataFrame, x: str, y: str, rest: list[str], quantity: s
     return figure
 
 
-def _lines(frame: pd.DataFrame, x: str, rest: list[str], title: str, quantity: str) -> Figure:
-    hue = _CONDITION
-    if not title and rest and frame[rest[-1]].nunique() <= _MOST_COLOURS:
-        hue = title = rest.pop()
+def _lines(
+    frame: pd.DataFrame, x: str, rest: list[str], factor: list[str], quantity: str
+) -> Figure:
+    if not factor and rest and frame[rest[-1]].nunique() <= _MOST_COLOURS:
+        factor = [rest.pop()]
+    hue = title = factor[0] if factor else _CONDITION
     figure, panels = facets(frame, rest, size=(3.2, 2.6) if rest else (4.4, 3))
     palette = style.legend(figure, frame[hue], title, lines=True)
     for axes, rows in panels:

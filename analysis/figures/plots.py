@@ -73,17 +73,21 @@ def _is_logarithmic(values: Array) -> bool:
     return bool(logarithmic.std() < linear.std())
 
 
+def log_scale(axes: Axes, which: str, values: Array) -> None:
+    """Make the "x" or "y" axis logarithmic, with plain numbers for ticks."""
+    axes.set(**{f"{which}scale": "log"})
+    axis, span = getattr(axes, f"{which}axis"), max(values) / min(values)
+    ticks = LogLocator(subs=(1,) if span > 50 else (1, 2, 5)) if span > 8 else MaxNLocator(5)
+    axis.set_major_locator(ticks)
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
 def _scale(axes: Axes, which: str, values: Array) -> None:
-    axis = axes.xaxis if which == "x" else axes.yaxis
     if _is_logarithmic(values):
-        axes.set(**{f"{which}scale": "log"})
-        axis.set_major_locator(
-            LogLocator(subs=(1,) if max(values) > 50 * min(values) else (1, 2, 5))
-        )
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axis.set_minor_formatter(NullFormatter())
+        log_scale(axes, which, values)
     elif values.dtype.kind == "i":
-        whole_ticks(axis)
+        whole_ticks(getattr(axes, f"{which}axis"))
 
 
 def _edges(centres: Array) -> Array:

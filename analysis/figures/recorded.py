@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cogsweep.analysis import inference
-from cogsweep.analysis.figures import selection, style
+from cogsweep.analysis.figures import plots, selection, style
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.tables import label
 from cogsweep.simcore.errors import UserError, unknown
@@ -34,11 +34,13 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
 
     split = [n for n in (*manifest.swept, *manifest.factors, *plot.panels) if n not in plot.lines]
     panels = selection.varying(rows, split)
-    names = rows[list(plot.lines)].drop_duplicates()
+    # A column with one value adds nothing to a line's name, unless it is all that there is.
+    naming = selection.varying(rows, plot.lines) or list(plot.lines[:1])
+    names = rows[naming].drop_duplicates()
     names[_LINE] = [" ".join(filter(None, map(label, x))) for x in names.itertuples(index=False)]
-    rows = rows.merge(names, how="left") if plot.lines else rows.assign(**{_LINE: ""})
+    rows = rows.merge(names, how="left") if naming else rows.assign(**{_LINE: ""})
     if plot.y is None:
-        x, y_label = y or plot.x, "share of rows"
+        x, y_label = y or plot.x, f"share of {table}"
         curves = _distributions(rows, x, [*panels, _LINE])
     else:
         x, y = plot.x, y or plot.y
@@ -55,6 +57,8 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
         for (name, line), look in zip(lines, style.line_looks(len(lines)), strict=True):
             axes.plot(line[x], line[" y"], label=f" {style.plain(name)}", **look)
         axes.set(xlabel=labels[x], ylabel=y_label)
+        if rows[x].dtype.kind == "i":
+            plots.whole_ticks(axes.xaxis)
         if plot.lines:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(lines) // 12))
     style.caption(figure, f"{inference.source_note(result, pooled=plot.y is None)}.")

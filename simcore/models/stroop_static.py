@@ -14,7 +14,12 @@ def _simulate(block: Block) -> Outputs:
     networks, targets = build_networks(block), shared.targets(block)
     red, green = settle(networks.weights, networks.kind_of, as_records(block.points), targets)
     is_right = np.where(targets[:, None], green > red, red > green)
-    measures = {"rt": 1 - np.maximum(red, green), "accuracy": is_right + 0.0, "red": red, "green": green}
+    measures = {
+        "rt": 1 - np.maximum(red, green),
+        "accuracy": is_right + 0.0,
+        "red": red,
+        "green": green,
+    }
     return measures | shared.training_tables(block, networks)
 
 

@@ -71,7 +71,8 @@ _TABLES = (
 
 def _exact(points: Points) -> Flags:
     is_quiet: Flags = (points["unit_noise"] == 0) & (points["evidence_noise"] == 0)
-    return is_quiet & (points["weights"] == "published")
+    is_published: Flags = points["weights"] == "published"
+    return is_quiet & is_published
 
 
 MODEL = Model(

@@ -35,7 +35,11 @@ OUTCOMES = ("correct", "error", "timeout")
 CORRECT, ERROR, TIMEOUT = range(3)
 # The rows of `State.activations` and of a trace.
 UNITS = (
-    *(("hidden", f"{pathway} {color}") for pathway in ("color", "word") for color in ("red", "green")),
+    *(
+        ("hidden", f"{pathway} {color}")
+        for pathway in ("color", "word")
+        for color in ("red", "green")
+    ),
     *((layer, color) for layer in ("output", "evidence") for color in ("red", "green")),
 )
 _OUTPUT, _EVIDENCE = 4, 6
@@ -111,7 +115,7 @@ def run_trials(job: Job, state: State, out: Results) -> None:
 
 @inline
 def _start(job: Job, state: State, lane: int, cell: int, trial: int) -> int:
-    """Put a trial in a lane, settled on the task alone. Returns the number of trials in its cell."""
+    """Put a trial in a lane, settled on the task alone. Returns how many trials its cell has."""
     who, point, condition = _parts(job, cell)
     s = job.points[point]
     if state.cell[lane] != cell:

@@ -32,11 +32,6 @@ def stimulus(condition: int, target: int) -> tuple[int, int]:
 
 
 @inline
-def resting_input(task_unit: float, task_weight: float) -> float:
-    return task_weight * (task_unit - 1)
-
-
-@inline
 def output_net(weights: Floats, hidden: Hidden, output: int) -> Lanes:
     net = hidden[0] * load(weights, (1, 0, 0, output))
     for unit in range(1, 4):

@@ -1,5 +1,7 @@
 """The network's settled, noise-free response to the six conditions."""
 
+from typing import Any
+
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints
@@ -11,7 +13,6 @@ from cogsweep.simcore.models.stroop.network import (
     NOTHING,
     SHAPE,
     output_net,
-    resting_input,
     stimulus,
 )
 from cogsweep.simcore.workspace import aligned
@@ -22,15 +23,15 @@ RESTING, TARGET, DISTRACTOR = 0, 1, 2
 
 @inline
 def put_inputs(
-    inputs: Floats, lane: int, network: Floats, condition: int, target: int, settings: Array
+    inputs: Floats, lane: int, network: Floats, condition: int, target: int, settings: Any
 ) -> None:
     """Fill a lane of `inputs`, which is (RESTING, TARGET or DISTRACTOR; hidden unit; lane)."""
     task, distractor = stimulus(condition, target)
     for unit in range(4):
         pathway, color = divmod(unit, 2)
         attended = pathway == task
-        task_unit = settings["attention"] if attended else 0.0
-        inputs[RESTING, unit, lane] = resting_input(task_unit, settings["task_weight"])
+        task_unit = settings.attention if attended else 0.0
+        inputs[RESTING, unit, lane] = settings.task_weight * (task_unit - 1)
         inputs[TARGET, unit, lane] = network[0, pathway, target, color] if attended else 0.0
         is_shown = not attended and distractor != NOTHING
         inputs[DISTRACTOR, unit, lane] = network[0, pathway, distractor, color] if is_shown else 0.0
@@ -58,7 +59,9 @@ def settle(networks: Floats, kind_of: Ints, points: Array, targets: Ints) -> Flo
             network = networks[kind_of[point], who]
             put_output_weights(weights, lane, network)
             for condition in range(CONDITIONS):
-                put_inputs(inputs[condition], lane, network, condition, targets[point], points[point])
+                put_inputs(
+                    inputs[condition], lane, network, condition, targets[point], points[point]
+                )
         for condition in range(CONDITIONS):
             given = inputs[condition]
             hidden = _hidden(given, 0), _hidden(given, 1), _hidden(given, 2), _hidden(given, 3)

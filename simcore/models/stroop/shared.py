@@ -54,7 +54,9 @@ def parameters(
         training("epochs", epochs, "passes through the training patterns", at_least=0),
         training("learning_rate", learning_rate, "size of each step", at_least=0, at_most=1000),
         training("learn_inputs", learn_inputs, "whether the input weights learn too"),
-        training("initial_spread", 0.1, "reach of the first output weights", at_least=0, at_most=100),
+        training(
+            "initial_spread", 0.1, "reach of the first output weights", at_least=0, at_most=100
+        ),
         training("task_weight", 4.0, "from a task unit to its pathway", at_least=0, at_most=1000),
         Parameter("attention", 1.0, "the attended task unit's activation", at_least=0, at_most=10),
         Parameter("target", "red", "the right answer", choices=COLORS),
@@ -73,7 +75,7 @@ def check(points: Points, _: Any) -> None:
 
 
 def targets(block: Block) -> Ints:
-    return (block.points["target"] == COLORS[1]).astype(np.int64)
+    return np.where(block.points["target"] == COLORS[1], 1, 0)
 
 
 def training_tables(block: Block, networks: Networks) -> dict[str, Rows]:
@@ -84,7 +86,9 @@ def training_tables(block: Block, networks: Networks) -> dict[str, Rows]:
         owner, epoch = count_within(networks.epochs[kind])
         starts = len(block.participants) * (np.cumsum(networks.epochs) - networks.epochs)
         error = networks.errors[(starts[kind] + who * networks.epochs[kind])[owner] + epoch]
-        tables["training"] = Rows(who[owner], point[owner], None, {"epoch": epoch + 1, "error": error})
+        tables["training"] = Rows(
+            who[owner], point[owner], None, {"epoch": epoch + 1, "error": error}
+        )
     if "weights" in block.record:
         owner, layer, pathway, source, target = np.indices((len(who), *SHAPE)).reshape(5, -1)
         columns: dict[str, Any] = {

@@ -70,7 +70,13 @@ def _train(people: Words, kinds: Array, out: Floats, errors: Floats) -> None:
         for lane in range(lanes):
             kind, who = divmod(first + lane, len(people))
             s = kinds[kind]
-            values = s.epochs + 0.0, s.word_ratio + 0.0, s.learning_rate, s.learn_inputs + 0.0, s.task_weight
+            values = (
+                s.epochs + 0.0,
+                s.word_ratio + 0.0,
+                s.learning_rate,
+                s.learn_inputs + 0.0,
+                s.task_weight,
+            )
             for row, value in enumerate(values):
                 settings[row, lane] = value
             stream = open_stream(people, who, PURPOSE, 0)
@@ -121,7 +127,10 @@ def _run_epochs(
             next_error[lane] += 1
         epochs, error = where(ended, epochs - 1.0, epochs), where(ended, 0.0, error)
         red_inks, inks = where(ended, full[0], red_inks), where(ended, full[1], inks)
-        to_red_words, patterns = where(ended, full[2], to_red_words), where(ended, full[3], patterns)
+        to_red_words, patterns = (
+            where(ended, full[2], to_red_words),
+            where(ended, full[3], patterns),
+        )
 
 
 @inline
@@ -148,7 +157,10 @@ def learn(
         in_use = (is_word if pathway else ~is_word) & learns_inputs
         for unit in range(2):
             h = hidden[2 * pathway + unit]
-            to_red, to_green = load(weights, (1, pathway, unit, 0)), load(weights, (1, pathway, unit, 1))
+            to_red, to_green = (
+                load(weights, (1, pathway, unit, 0)),
+                load(weights, (1, pathway, unit, 1)),
+            )
             store(weights, (1, pathway, unit, 0), to_red + h * delta[0])
             store(weights, (1, pathway, unit, 1), to_green + h * delta[1])
             change = (to_red * delta[0] + to_green * delta[1]) * (h * (1.0 - h))
