@@ -1,5 +1,7 @@
 """The `cogsweep` command. Libraries are imported inside each command, so that help is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -162,6 +164,10 @@ class _StandardError(logging.Handler):
 
 
 def main() -> None:
+    # Loading the libraries makes many objects and no garbage. Looking for some, then and at exit,
+    # would take a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger.addHandler(_StandardError())
     logger.setLevel(logging.INFO)
     app()

@@ -70,9 +70,9 @@ def awkward_parameters(rng, slots):
         "feature_excitation": rng.uniform(0.002, 0.02),
         "feature_inhibition": rng.choice([0, 0.005, 0.02]),
         "letter_word_excitation": rng.uniform(0, 0.3),
-        "letter_word_inhibition": rng.choice([0, 0.005, 0.3]),
+        "letter_word_inhibition": rng.choice([0, 0.005, 0.3, 5]),
         "word_letter_excitation": rng.uniform(0, 0.6),
-        "word_inhibition": rng.choice([0, 0.02, 0.1]),
+        "word_inhibition": rng.choice([0, 0.02, 0.1, 2]),
         "letter_inhibition": rng.uniform(0, 0.1),
         "frequency_gain": rng.choice([0, 0.1, 0.3]),
         "recognition_threshold": rng.uniform(0.05, 0.5),
@@ -83,7 +83,7 @@ def awkward_parameters(rng, slots):
     }
     for layer in ("letter", "word"):
         options |= {
-            f"{layer}_decay": rng.uniform(0, 0.3),
+            f"{layer}_decay": rng.uniform(0, 1) ** 2,
             f"{layer}_min": rng.uniform(-0.5, -0.05),
             f"{layer}_max": rng.uniform(0.5, 1.5),
             f"{layer}_rest": rng.uniform(-0.15, 0.03),
@@ -152,6 +152,22 @@ def test_sleeping_words_change_nothing(seed):
     recorded = [letter.activation, letter.probability, word.activation, word.probability]
     expected = [courses[0][:, 0, 4], courses[1][:, 0, 4], courses[2][:, -1], courses[3][:, -1]]
     assert_allclose(recorded, expected, rtol=0, atol=100 * tolerance)
+
+
+def test_a_sleeping_word_that_rebounds_from_its_floor_is_woken():
+    # Under strong inhibition, a word at its floor rises while one just above it falls.
+    parameters = {"word_decay": 0.5, "word_inhibition": 0, "frequency_gain": 0.2, "letter_decay": 1}
+    parameters |= {"letter_word_excitation": 2.5, "letter_word_inhibition": 40, "letter_min": 0}
+    lexicon, x, o = (
+        {"word": ["o", "s"], "scaled_frequency": [-0.9, 0]},
+        FONT["x"][None],
+        FONT["o"][None],
+    )
+    for cycles in range(1, 6):
+        fields = [(x, 1 - x, cycles), (o, 1 - o, 2)]
+        words = naive.run(FONT, *lexicon.values(), fields, **parameters)[2]
+        found = ia([f"X:{cycles} O:2"], lexicon, **parameters)["peak_activation"]
+        assert found.item() == pytest.approx(words[1:].max(initial=0), abs=1e-12)
 
 
 def test_the_exercises_on_seven_words():

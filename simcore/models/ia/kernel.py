@@ -14,7 +14,7 @@ from cogsweep.simcore.models.ia import words as word_layer
 from cogsweep.simcore.models.ia.letters import History, Letters
 from cogsweep.simcore.models.ia.network import Network, Settings
 from cogsweep.simcore.models.ia.trials import EXPOSURE, NO_CHOICE, Trials
-from cogsweep.simcore.models.ia.words import EVERY_WORD, Awake
+from cogsweep.simcore.models.ia.words import Awake
 from cogsweep.simcore.streams import Stream, open_stream
 
 MEASURES = (
@@ -87,14 +87,10 @@ def _run_trial(
     slot, target, foil = trials.choice[trial, 0], trials.choice[trial, 1], trials.choice[trial, 2]
     first_read, last_read = (0, len(strengths) - 1) if len(trace) else (max(slot, 0), slot)
     letter_layer.rest_letters(letters, s)
-    for first in range(0, len(awake.asleep), WIDTH):
-        store(awake.asleep, first, load(network.every_word, first))
-    count, mismatches = 0, -1
-    if trials.has_words[trial] and not word_layer.can_sleep(network, s):
-        mismatches = EVERY_WORD
-        count = word_layer.wake(awake, count, mismatches, letters, network, s)
+    has_words, layers = trials.has_words[trial], (awake, letters, history)
+    woken = word_layer.wake_at_start(has_words, awake, letters, network, s)
     bounds = spread(word_layer.rest_of(network.highest_frequency, s))
-    word_output, activity, top = word_layer.send_output(awake, count, letters, s)
+    word_output, activity, top = word_layer.send_output(awake, woken.words, letters, s)
 
     accuracy = math.nan if slot == NO_CHOICE else 0.5
     cycles = winner = time = math.nan
@@ -114,19 +110,14 @@ def _run_trial(
                 history.inhibition[step] = inhibition = inhibition + s.word_inhibition * word_output
                 bounds = word_layer.advance_bounds(bounds, tops, inhibition, network, s)
                 needed = highest_one(true_lanes(bounds > word_layer.quiet_level(s)))
-                if trials.has_words[trial] and (
-                    needed > mismatches or (has_new and mismatches >= 0)
-                ):
-                    mismatches, known = max(mismatches, needed), count
-                    count = word_layer.wake(awake, count, mismatches, letters, network, s)
-                    for past in range(step if count > known else 0):
-                        word_layer.advance_words(awake, known, count, history, past, s)
+                if has_words:
+                    woken = word_layer.wake_needed(woken, needed, has_new, step, layers, network, s)
                 letter_layer.advance_letters(letters, s)
                 for j in range(first_read, last_read + 1):
                     letter_layer.average(letters, j, s)
-                word_layer.advance_words(awake, 0, count, history, step, s)
+                word_layer.advance_words(awake, 0, woken.words, history, step, s)
                 before, last_swing = activity, swing
-                word_output, activity, top = word_layer.send_output(awake, count, letters, s)
+                word_output, activity, top = word_layer.send_output(awake, woken.words, letters, s)
                 swing = activity - before if abs(activity - before) > _SWING else 0.0
                 reversals = reversals + 1 if swing * last_swing < 0 else 0
                 most_reversals = max(most_reversals, reversals)
@@ -143,7 +134,7 @@ def _run_trial(
                 advantage = letters.probability[target] - letters.probability[foil]
                 accuracy = max(accuracy, 0.5 + 0.5 * advantage)
             if top >= s.recognition_threshold and math.isnan(cycles):
-                place = word_layer.most_active(awake, count, top)
+                place = word_layer.most_active(awake, woken.words, top)
                 cycles, winner = float(since_target), float(awake.word[place])
                 short = s.recognition_threshold - awake.previous[place]
                 time = cycles - 1 + (short / (top - awake.previous[place]) if short > 0 else 0.0)

@@ -118,8 +118,7 @@ def _replay(
     """Fill `out` for the given words, and leave every word's peak activation in `scratch[0]`."""
     settings, awake = point[0], work.awake
     peak, mean, probability = scratch[0], scratch[1], scratch[2]
-    for first in range(0, len(awake.asleep), WIDTH):
-        store(awake.asleep, first, load(network.every_word, first))
+    word_layer.put_to_sleep(awake, network)
     count = word_layer.wake(awake, 0, word_layer.EVERY_WORD, work.letters, network, settings)
     for first in range(0, count, WIDTH):
         store(peak, first, load(awake.activation, first))

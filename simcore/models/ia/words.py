@@ -1,10 +1,10 @@
 """The word layer, of which only the words that could matter are updated.
 
-A word that stays at or below 0 and both thresholds affects nothing, so it is left asleep. Call a
-slot a mismatch for a word if the word's letter has not yet been active there. Lane m of `bounds`
-is at least as active as every sleeping word with m or more mismatches. When it would rise too
-high, all words with up to m mismatches are woken, and replayed from the history to exactly the
-state that they would have had.
+A word at or below 0 and both thresholds affects nothing, so it can sleep. Call a slot a mismatch
+for a word if the word's letter has not yet been active there. Lane m of `bounds` is at least as
+active as every word with m or more mismatches. While it is too high, all words with up to m
+mismatches must be awake. A word that wakes is replayed from the history, to exactly the state that
+it would have had.
 """
 
 import math
@@ -35,6 +35,8 @@ from cogsweep.simcore.workspace import aligned
 
 # As a number of mismatches to allow: the last lane stands for that many or more.
 EVERY_WORD = WIDTH - 1
+# Sending words back to sleep costs a replay of the rest, so a trial does it only a few times.
+_NAPS = 2
 
 
 class Awake(NamedTuple):
@@ -47,6 +49,14 @@ class Awake(NamedTuple):
     previous: Floats  # at the end of the last whole cycle
     asleep: Words  # bit set of the lexicon
     within: Words  # scratch for `wake`
+
+
+class Woken(NamedTuple):
+    """How many words are awake, and the most mismatches for which all of them are."""
+
+    words: int
+    mismatches: int
+    naps_left: int
 
 
 def new_awake(network: Network) -> Awake:
@@ -71,7 +81,7 @@ def quiet_level(settings: Settings) -> float:
 
 
 @inline
-def can_sleep(network: Network, settings: Settings) -> bool:
+def _can_sleep(network: Network, settings: Settings) -> bool:
     """Words must start quiet; and not below their minimum, where inhibition would raise them."""
     return bool(
         rest_of(network.highest_frequency, settings) <= quiet_level(settings)
@@ -89,6 +99,13 @@ def _update_word(
 
 
 @inline
+def _from_others(inhibition: float, a: Lanes, settings: Settings) -> Lanes:
+    """The inhibition, less what a word with this activation sends itself."""
+    own_share: Lanes = settings.word_inhibition * maximum(a - settings.word_threshold, 0.0)
+    return inhibition - own_share
+
+
+@inline
 def advance_bounds(
     bounds: Lanes,
     tops: tuple[float, float, float],
@@ -99,11 +116,53 @@ def advance_bounds(
     """`tops` is the sum, least and greatest of each slot's top letter output."""
     mismatches, slots = load(LANE_NUMBERS, 0), network.spelling.shape[1]
     own = minimum(tops[0] - mismatches * tops[1], (slots - mismatches) * tops[2])
-    rest, received = rest_of(network.highest_frequency, settings), spread(inhibition)
+    rest = rest_of(network.highest_frequency, settings)
+    received = _from_others(inhibition, bounds, settings)
     # The update rises with `own` and `rest`, but under strong inhibition it falls with the
     # activation. It is linear in that, so its highest value lies at one end.
     from_floor = _update_word(spread(settings.word_min), own, received, rest, settings)
     return maximum(_update_word(bounds, own, received, rest, settings), from_floor)
+
+
+@inline
+def put_to_sleep(awake: Awake, network: Network) -> None:
+    for first in range(0, len(awake.asleep), WIDTH):
+        store(awake.asleep, first, load(network.every_word, first))
+
+
+@inline
+def wake_at_start(
+    has_words: bool, awake: Awake, letters: Letters, network: Network, settings: Settings
+) -> Woken:
+    put_to_sleep(awake, network)
+    if not has_words or _can_sleep(network, settings):
+        return Woken(0, -1, _NAPS)
+    return Woken(wake(awake, 0, EVERY_WORD, letters, network, settings), EVERY_WORD, 0)
+
+
+@inline
+def wake_needed(
+    woken: Woken,
+    needed: int,
+    has_new_letter: bool,
+    step: int,
+    layers: tuple[Awake, Letters, History],
+    network: Network,
+    settings: Settings,
+) -> Woken:
+    """Have every word with up to `needed` mismatches awake, and ready for this step."""
+    awake, letters, history = layers
+    known, mismatches, naps_left = woken
+    if needed < mismatches and known > 2 * WIDTH and naps_left:
+        put_to_sleep(awake, network)
+        known, mismatches, naps_left = 0, needed, naps_left - 1
+    elif needed <= mismatches and not has_new_letter:
+        return woken
+    mismatches = max(mismatches, needed)
+    count = wake(awake, known, mismatches, letters, network, settings) if mismatches >= 0 else known
+    for past in range(step if count > known else 0):
+        advance_words(awake, known, count, history, past, settings)
+    return Woken(count, mismatches, naps_left)
 
 
 @inline
@@ -165,8 +224,7 @@ def advance_words(
         a = load(awake.activation, first)
         if starts_cycle:
             store(awake.previous, first, a)
-        from_itself = settings.word_inhibition * maximum(a - settings.word_threshold, 0.0)
-        inhibition = history.inhibition[step] - from_itself
+        inhibition = _from_others(history.inhibition[step], a, settings)
         rest = load(awake.rest, first)
         store(awake.activation, first, _update_word(a, own, inhibition, rest, settings))
 
