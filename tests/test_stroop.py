@@ -186,6 +186,11 @@ def test_the_table_shows_timeouts_and_gives_them_no_time():
     assert table.loc[["accuracy", "errors", "timeouts"], "color conflict"].tolist() == [0, 0, 1]
 
 
+def test_sweeping_the_training_of_published_weights_gets_a_note(caplog):
+    simulate("stroop", **QUIET, word_ratio=[1, 5])
+    assert 'word_ratio has no effect unless weights = "trained"' in caplog.text
+
+
 def test_endless_training_is_refused():
     with pytest.raises(UserError, match="past the limit"):
         simulate("stroop_static", epochs=10**9)

@@ -1,5 +1,6 @@
 """What `stroop` and `stroop_static` have in common: parameters, factors and training tables."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from cogsweep.simcore.models.stroop.training import Networks
 from cogsweep.simcore.parameters import Parameter
 
 _MOST_UPDATES = 10**8
+
+logger = logging.getLogger(__name__)
 
 FACTORS = (
     Factor("task", "name the ink's color, or read the word", TASKS),
@@ -64,6 +67,10 @@ def parameters(
 
 
 def check(points: Points, _: Any) -> None:
+    if (points["weights"] == "published").all():
+        for name in ("word_ratio", "epochs", "learning_rate", "learn_inputs", "initial_spread"):
+            if (points[name] != points[name][0]).any():
+                logger.warning(f'{name} has no effect unless weights = "trained".')
     epochs, ratio = points["epochs"], points["word_ratio"]
     require(
         epochs * (2.0 + 2.0 * ratio) <= _MOST_UPDATES,

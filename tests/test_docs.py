@@ -1,0 +1,46 @@
+"""Runs the examples in the docs."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from cogsweep.analysis import load
+from cogsweep.runners import run
+
+from support import ROOT, command
+
+PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
+
+
+def blocks(language):
+    return [
+        pytest.param(code, id=page.stem)
+        for page in PAGES
+        for code in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    ]
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python(code):
+    exec(code, {})
+
+
+@pytest.mark.parametrize("code", blocks("toml"))
+def test_specs(code):
+    Path("spec.toml").write_text(code)
+    assert "simulated participant" in load(run("spec.toml")).format()
+
+
+@pytest.mark.parametrize("code", blocks("sh"))
+def test_commands(code):
+    for program, *arguments in (shlex.split(line, comments=True) for line in code.splitlines()):
+        done = command(*arguments)
+        assert (program, done.returncode) == ("cogsweep", 0), done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
