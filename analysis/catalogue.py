@@ -48,8 +48,9 @@ def _input(item: Input) -> tuple[str, ...]:
         if item.many:
             return item.name, "", f"a list, each {value.allowed}", value.meaning
         return item.name, label(value.default), value.allowed, value.meaning
+    needed = [*item.required, *([f"the {item.named_in}"] if item.named_in else [])]
     optional = f"; may have {', '.join(item.optional)}" if item.optional else ""
-    return item.name, "", "a table", f"{item.meaning} (needs {', '.join(item.required)}{optional})"
+    return item.name, "", "a table", f"{item.meaning} (needs {', '.join(needed)}{optional})"
 
 
 def _kind(measure: Column) -> str:

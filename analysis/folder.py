@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyarrow.dataset as ds
@@ -11,6 +11,9 @@ import pyarrow.dataset as ds
 from cogsweep.runners import paths
 from cogsweep.runners.manifest import Manifest, Measure
 from cogsweep.simcore.errors import UserError, unknown
+
+if TYPE_CHECKING:
+    from cogsweep.runners.study import Study
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,13 @@ class Stored:
         if not self.manifest.spec["claims"]:
             raise UserError(f"the spec of {self.path} has no [claims]")
         return self._read([self.path / paths.CLAIMS], {})
+
+    @cached_property
+    def study(self) -> "Study":
+        """The run's model and inputs, for figures that compute more than was stored."""
+        from cogsweep.runners.study import reopen_study
+
+        return reopen_study(self.manifest.spec, self.path)
 
     def rows(self, table: str = "results", **where: Any) -> pd.DataFrame:
         """The participants' rows, or a recorded table, in order of point and participant.

@@ -51,6 +51,9 @@ def as_latex(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
     return "\n".join([*comments, *start, *rows, r"\bottomrule", r"\end{tabular}"])
 
 
+WRITERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
+
+
 def as_csv(frame: pd.DataFrame) -> str:
     safe = frame.copy()
     for place, kind in enumerate(frame.dtypes):

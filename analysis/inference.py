@@ -25,7 +25,7 @@ def means(result: Stored, measure: str | None) -> pd.DataFrame:
 def verdicts(result: Stored) -> pd.DataFrame:
     """A comparison holds or fails when its 95% interval is clear of 0.
 
-    A claim with several comparisons is as good as its worst, whose figures are the ones given.
+    A claim with several comparisons has their worst verdict, and of those the smallest margin.
     """
     rows = result.comparisons
     difference, error = rows["difference"], rows["standard_error"]
@@ -41,14 +41,14 @@ def verdicts(result: Stored) -> pd.DataFrame:
         effect_size=difference / rows["sd"].where(rows["sd"] > 1e-13 * difference.abs()),
         n=rows["n"],
     )
-    worst_first = rows.sort_values(["verdict", "effect_size", "difference"], kind="stable")
+    worst_first = rows.sort_values(["verdict", "difference"], kind="stable")
     chosen = worst_first.drop_duplicates(["point", "claim"]).sort_index()
     return chosen.astype({"verdict": str}).reset_index(drop=True)
 
 
-def source_note(result: Stored, pooled: bool = False) -> str:
+def source_note(result: Stored, pooled: bool = False, count: int = 0) -> str:
     """Whose numbers a table or a figure shows, for its caption."""
-    count = result.manifest.spec["participants"]
+    count = count or result.manifest.spec["participants"]
     if count == 1:
         return "one simulated participant"
     return f"{'pooled over' if pooled else 'means of'} {count:,} simulated participants"

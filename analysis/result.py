@@ -8,9 +8,11 @@ import pandas as pd
 
 from cogsweep.analysis import inference, tables
 from cogsweep.analysis.folder import Stored
+from cogsweep.analysis.formats import WRITERS
+from cogsweep.analysis.views import view_of
 from cogsweep.runners import paths
 from cogsweep.runners.manifest import read_manifest
-from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.errors import UserError, unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,36 +33,47 @@ class Result(Stored):
 
     def format(self, format: str = "text", measure: str | None = None) -> str:
         """That table as "text", "csv", "markdown" or "latex"."""
-        return tables.arrange(self, measure).render(format)
+        return tables.arrange(self, measure).render(format) + self._own_table(format)
 
     def preview(self, rows: int = 30) -> str:
         """The first rows of the text table, which take no longer for a large result."""
         table = tables.arrange(replace(self, points=rows + 1), None)
         more = f"These are the first {rows} rows; `cogsweep table {self.path}` prints them all."
-        return table.head(rows, more).render("text")
+        return table.head(rows, more).render("text") + self._own_table("text")
 
     def figure(
         self,
         measure: str | None = None,
         *,
+        kind: str | None = None,
         against: str | None = None,
         table: str | None = None,
         **where: Any,
     ) -> "Figure":
         """Bars, lines or heat maps, to suit what was swept. Keywords choose the values to show.
 
-        `against` draws each row of the trials against one of its columns instead, and `table`
-        draws a recorded table.
+        Instead of those means, `kind` draws one of the model's own figures, `against` each row of
+        the trials against one of its columns, and `table` a recorded table.
         """
         from cogsweep.analysis.figures import default, items, recorded
 
-        if table and against:
-            raise UserError("choose either a recorded table or a column to draw against")
+        if sum(map(bool, (kind, against, table))) > 1:
+            raise UserError("choose only one of kind, against and table")
         if table:
             return recorded.recorded_figure(self, table, measure, where)
         if against:
             return items.scatter(self, measure, against, where)
-        return default.default_figure(self, measure, where)
+        view = view_of(self)
+        kind = kind or (None if measure else view.default(self)) or "means"
+        if kind == "means":
+            return default.default_figure(self, measure, where)
+        if kind not in view.figures:
+            raise unknown("kind of figure", kind, ["means", *view.figures])
+        return view.draw(kind, self, where)
+
+    def _own_table(self, format: str) -> str:
+        table = view_of(self).table
+        return f"\n\n{WRITERS[format](*table(self))}" if table and format in WRITERS else ""
 
 
 def load(folder: str | Path) -> Result:

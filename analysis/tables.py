@@ -22,6 +22,7 @@ class Arranged:
 
     swept: list[str]
     keys: pd.DataFrame
+    unprinted: list[str]  # keys that only CSV has room for
     means: list[tuple[str, pd.DataFrame]]
     claims: dict[str, pd.DataFrame]
     notes: list[str]
@@ -30,7 +31,7 @@ class Arranged:
         means = [(name, frame[:rows]) for name, frame in self.means]
         claims = {name: frame[:rows] for name, frame in self.claims.items()}
         notes = [*self.notes, note_if_cut] if len(self.keys) > rows else self.notes
-        return Arranged(self.swept, self.keys[:rows], means, claims, notes)
+        return Arranged(self.swept, self.keys[:rows], self.unprinted, means, claims, notes)
 
     def numbers(self) -> pd.DataFrame:
         columns = [self.keys]
@@ -47,15 +48,14 @@ class Arranged:
             raise unknown("format", format, FORMATS)
         if format == "csv":
             return formats.as_csv(self.numbers())
-        writers = {"text": formats.as_text, "markdown": formats.as_markdown}
-        write = writers.get(format, formats.as_latex)
+        write, keys = formats.WRITERS[format], self.keys.drop(columns=self.unprinted)
         means = [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
         if len(self.claims) < 2:
-            return write(_printed(self.keys) + means + self._verdicts(self.keys.index), self.notes)
+            return write(printed_keys(keys) + means + self._verdicts(self.keys.index), self.notes)
         # Several claims would make the rows too long, so they get a table of their own.
         points = self.keys[["point", *self.swept]].drop_duplicates("point")
-        verdicts = write(_printed(points) + self._verdicts(points.index), self.notes)
-        return f"{write(_printed(self.keys) + means)}\n\n{verdicts}"
+        verdicts = write(printed_keys(points) + self._verdicts(points.index), self.notes)
+        return f"{write(printed_keys(keys) + means)}\n\n{verdicts}"
 
     def _verdicts(self, rows: "pd.Index[int]") -> list[Printed]:
         return [Printed(name, _claim_cells(frame.loc[rows])) for name, frame in self.claims.items()]
@@ -70,13 +70,13 @@ def label(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def condition_labels(frame: pd.DataFrame, columns: list[str]) -> list[str]:
+def condition_labels(frame: pd.DataFrame, columns: list[str], between: str = " ") -> list[str]:
     rows = frame[columns].itertuples(index=False)
-    return [" ".join(map(label, row)) for row in rows] if columns else [""] * len(frame)
+    return [between.join(map(label, row)) for row in rows] if columns else [""] * len(frame)
 
 
 def arrange(result: Stored, measure: str | None) -> Arranged:
-    """With many conditions, or the rows of a user's table, each condition gets a row instead."""
+    """The rows of a user's table stay rows, and so do conditions too many for columns."""
     manifest = result.manifest
     conditions = int((result.summary["point"] == 0).sum())
     means: dict[str, pd.DataFrame] = {}
@@ -84,19 +84,21 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
         frame = inference.means(result, name)
         means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
     first = next(iter(means.values()))
-    keys = first[["point", *manifest.swept]]
-
-    if manifest.by_row or conditions > _MOST_CONDITION_COLUMNS or not manifest.conditions:
-        keys = _with_answers(result, first[[*keys, *manifest.conditions, *manifest.shown]])
-        columns = list(means.items())
-    else:
-        # Rows go by point, then by measure.
+    across = manifest.conditions[1:] if manifest.by_row else manifest.conditions
+    width = len(first[:conditions].drop_duplicates(across)) if across else 1
+    across = across if width <= _MOST_CONDITION_COLUMNS else []
+    down = [name for name in manifest.conditions if name not in across]
+    keys = first[["point", *manifest.swept, *down, *manifest.carried]]
+    if across:
+        # Each row of the table is repeated for each measure.
         stacked = pd.concat(frame.assign(measure=name) for name, frame in means.items())
-        stacked = stacked.sort_values("point", kind="stable")
-        cells = [stacked.iloc[c::conditions].reset_index(drop=True) for c in range(conditions)]
-        headers = condition_labels(first[:conditions], manifest.conditions)
+        stacked = stacked.iloc[np.argsort(stacked.index // width, kind="stable")]
+        cells = [stacked.iloc[c::width].reset_index(drop=True) for c in range(width)]
+        columns = list(zip(condition_labels(first[:width], across), cells, strict=True))
         keys = cells[0][[*keys, *["measure"] * (len(means) > 1)]]
-        columns = list(zip(headers, cells, strict=True))
+    else:
+        keys, columns = _with_answers(result, keys), list(means.items())
+    unprinted = [name for name in manifest.carried if name not in manifest.shown]
 
     claims = {}
     if manifest.spec["claims"]:
@@ -104,7 +106,7 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
             repeated = rows.set_index("point").loc[keys["point"]].reset_index()
             claims[str(claim)] = repeated.assign(repeat=repeated["point"].duplicated())
     return Arranged(
-        manifest.swept, keys, columns, claims, _notes(result, list(means), bool(claims))
+        manifest.swept, keys, unprinted, columns, claims, _notes(result, list(means), bool(claims))
     )
 
 
@@ -145,7 +147,7 @@ def _decimals(means: pd.DataFrame) -> int:
     return decimals + int(0 < margin < 10.0**-decimals)
 
 
-def _printed(keys: pd.DataFrame) -> list[Printed]:
+def printed_keys(keys: pd.DataFrame) -> list[Printed]:
     shown = keys.drop(columns="point").items()
     return [Printed(str(name), _key_cells(x), x.dtype.kind in "if") for name, x in shown]
 

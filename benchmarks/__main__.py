@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-MODELS = ("checkerboard", "ia", "stroop")
+MODELS = ("checkerboard", "ia", "stroop", "gcm")
 
 
 def main() -> None:

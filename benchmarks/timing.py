@@ -22,7 +22,7 @@ class Workload:
 
     name: str
     unit: str
-    spec: dict[str, Any]
+    spec: dict[str, Any] | Callable[[], Floats]  # or a call on arrays
     units: float
     peer: Callable[[], Floats]
     peer_units: float
@@ -34,19 +34,24 @@ def compare(workload: Workload) -> str:
     """cogsweep is timed from the spec to the finished folder, and the peer only on arrays."""
     expected = workload.peer().ravel()
     peer = _fastest(workload.peer) / workload.peer_units
+    spec, row = workload.spec, f"| {workload.name} | {workload.unit} | {_time(peer)} |"
+    if callable(spec):
+        np.testing.assert_allclose(spec().ravel(), expected, atol=workload.tolerance)
+        seconds = _fastest(spec) / workload.units
+        return f"{row} {_time(seconds)} | {peer / seconds:,.1f}× | |"
     with tempfile.TemporaryDirectory() as folder:
 
         def ours(jobs: int | None) -> float:
             def once() -> Path:
-                return run(workload.spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
+                return run(spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
 
             return _fastest(once) / workload.units
 
-        found = load(run(workload.spec, Path(folder, "checked"))).summary[workload.measure]
+        found = load(run(spec, Path(folder, "checked"))).summary[workload.measure]
         np.testing.assert_allclose(found[: len(expected)], expected, atol=workload.tolerance)
         one_core, all_cores = ours(1), ours(None)
     ratios = f"{peer / one_core:,.1f}× | {peer / all_cores:,.1f}×"
-    return f"| {workload.name} | {workload.unit} | {_time(peer)} | {_time(one_core)} | {ratios} |"
+    return f"{row} {_time(one_core)} | {ratios} |"
 
 
 def whole_command(name: str, spec: str) -> str:

@@ -96,6 +96,9 @@ def figure(
     where: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Show only this value, or list.")
     ] = None,
+    kind: Annotated[
+        str | None, Option(metavar="NAME", help="`means`, or one of the model's own figures.")
+    ] = None,
     against: Annotated[
         str | None, Option(metavar="COLUMN", help="Draw each trial against this column.")
     ] = None,
@@ -109,7 +112,7 @@ def figure(
 
     chosen = parse_changes(where or [], "--where")
     save(
-        analysis.load(folder).figure(measure, against=against, table=table, **chosen),
+        analysis.load(folder).figure(measure, kind=kind, against=against, table=table, **chosen),
         out,
         overwrite,
     )

@@ -18,6 +18,7 @@ from cogsweep.simcore.block import Block, Rows
 _CHUNKS_PER_WORKER = 16
 _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.1, 1.5
 _PROBE_SECONDS = 0.005
+_WORTH_A_SECOND_LOOK = 20  # runs of this many times the cells tried
 _SECONDS_PER_VALUE_WRITTEN = 5e-9
 # These bound a worker's memory.
 _ROWS_PER_BLOCK = 2**18
@@ -84,6 +85,9 @@ def choose_sizes(study: Study, cells: int, workers: int) -> Sizes:
     seconds, rows = _probe(study, cells)
     wanted = seconds * cells / (_CHUNKS_PER_WORKER * workers)
     chunk = min(max(wanted, _SHORTEST_SECONDS), _LONGEST_SECONDS) / seconds
+    if cells > _WORTH_A_SECOND_LOOK:
+        extra_seconds, most_rows = _probe_ends(study)
+        chunk, rows = min(chunk, 2 * _LONGEST_SECONDS / extra_seconds), max(rows, most_rows)
     # A power of two, so that timing noise seldom changes how a run is cut.
     chunk_cells = 2 ** max(0, round(math.log2(chunk)))
     return Sizes(chunk_cells, max(1, int(_ROWS_PER_BLOCK / rows)), most_points)
@@ -98,7 +102,7 @@ def _probe(study: Study, cells_left: int) -> tuple[float, float]:
         block = study.block(study.order[places], sample.participants)
         seconds, recorded = _time(study, block)
         results = sample.cells * len(study.conditions)
-        if seconds > _PROBE_SECONDS and cells_left > 20 * sample.cells:
+        if seconds > _PROBE_SECONDS and cells_left > _WORTH_A_SECOND_LOOK * sample.cells:
             # One chance pause must not cut a long run into crumbs.
             seconds = min(seconds, _time(study, block)[0])
         is_full = cells >= cells_left or 4 * (results + recorded) > _ROWS_PER_BLOCK
@@ -108,6 +112,14 @@ def _probe(study: Study, cells_left: int) -> tuple[float, float]:
             seconds += written * _SECONDS_PER_VALUE_WRITTEN
             return seconds / sample.cells, (results + recorded) / sample.cells
         cells *= 4
+
+
+def _probe_ends(study: Study) -> tuple[float, int]:
+    """How much longer a cell takes at the costlier end of the sweep, and the most rows it has."""
+    blocks = [study.block(np.array([number]), range(1)) for number in study.grid.ends()]
+    (low, low_rows), (high, high_rows) = (_time(study, block) for block in blocks)
+    extra = abs(high - low) if abs(high - low) > _PROBE_SECONDS else 1e-12
+    return extra, len(study.conditions) + max(low_rows, high_rows)
 
 
 def _time(study: Study, block: Block) -> tuple[float, int]:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsweep.runners.tables import fold
 from cogsweep.simcore.arrays import Array, Ints
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import as_cell
+from cogsweep.simcore.inputs import Table, as_cell, fold
 from cogsweep.simcore.model import Design, Model
 
 logger = logging.getLogger(__name__)
@@ -28,6 +27,9 @@ class Conditions:
     by: tuple[str, ...]
     group_of: Ints
     first_of_group: Ints
+    # For each group, a number that it shares with those made of the same rows of the user's table.
+    rows_of_group: Ints
+    shown: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.group_of)
@@ -55,17 +57,21 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
     every = np.arange(math.prod(shape))
     places = dict(zip(levels, np.unravel_index(every, shape) if shape else (), strict=True))
     factors = {name: np.array(levels[name], dtype=object)[at] for name, at in places.items()}
-    if not design.carried:
+    table = design.carried
+    if table is None:
         if group_by:
             raise UserError("conditions: this run has no table of trials with columns to group by")
-        return Conditions(factors, {}, tuple(factors), every, every)
+        return Conditions(factors, {}, tuple(factors), every, every, every)
 
     row_factor, *other_factors = factors
     spelling = {fold(name): name for name in group_by}
-    for name in spelling.keys() - map(fold, design.carried):
-        raise UserError(f"conditions: {unknown('column', spelling[name], design.carried)}")
+    for name in spelling.keys() - map(fold, table.columns):
+        raise UserError(f"conditions: {unknown('column', spelling[name], table.columns)}")
     taken, carried, renamed = _reserved_names(model, design), {}, {}
-    for original, values in design.carried.items():
+    for original in table.columns:
+        values = (
+            _as_labels(table, original) if fold(original) in spelling else table.typed(original)
+        )
         name = spelling.get(fold(original), original)
         while name.casefold() in taken:
             name = f"{row_factor}_{name}"
@@ -74,7 +80,8 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
         taken.add(name.casefold())
         carried[name], renamed[fold(original)] = values[places[row_factor]], name
     if not group_by:
-        return Conditions(factors, carried, tuple(factors), every, every)
+        shown = tuple(renamed[fold(name)] for name in design.shown if name in table)
+        return Conditions(factors, carried, tuple(factors), every, every, every, shown)
 
     by = (*(renamed[name] for name in spelling), *other_factors)
     for name in spelling:
@@ -82,7 +89,15 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
     keys = zip(*(map(as_cell, (factors | carried)[name].tolist()) for name in by), strict=True)
     numbers: dict[tuple[str, ...], int] = {}
     group_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    return Conditions(factors, carried, by, group_of, np.unique(group_of, return_index=True)[1])
+    first = np.unique(group_of, return_index=True)[1]
+    return Conditions(factors, carried, by, group_of, first, places[row_factor][first])
+
+
+def _as_labels(table: Table, name: str) -> Array:
+    """Numbers only if nothing is lost by it: 1.10 is not 1.1, and `none` is a condition."""
+    values, cells = table.typed(name), list(table.text(name))
+    is_exact = all(cells) and list(map(as_cell, values.tolist())) == cells
+    return values if is_exact else np.array([cell or "(blank)" for cell in cells], dtype=object)
 
 
 def _refuse_mixed_case(column: str, values: Array) -> None:
@@ -105,6 +120,9 @@ def _reserved_names(model: Model, design: Design) -> set[str]:
         "mean",
         "low",
         "high",
+        "measure",
+        "of",
+        "decimals",
         *measures,
         *factors,
         *model.parameters_for(design),

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 from cogsweep.runners import manifest as manifests
 from cogsweep.runners.chunks import Chunk
 from cogsweep.runners.manifest import Manifest, read_manifest
-from cogsweep.runners.paths import CLAIMS, SUMMARY, damaged, parts, sizes
+from cogsweep.runners.paths import CLAIMS, SUMMARY, damaged, parts, sizes, whole_size
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError
 
@@ -57,6 +57,7 @@ class Folder:
             spans=[(span.start, span.stop) for span in chunk],
             sizes=[draft.stat().st_size for draft in drafts.values()],
             moments=moments,
+            run=self.manifest.fingerprint,  # a power cut can undo the deletions of --overwrite
         )
         _move_in(receipt, self._receipts / receipt.name)
         for table, draft in drafts.items():
@@ -99,7 +100,8 @@ class Folder:
             np.load(file) as content,
         ):
             written = (self.path / t / f"{receipt.stem}.parquet" for t in self.manifest.tables)
-            if [part.stat().st_size for part in written] == content["sizes"].tolist():
+            is_whole = list(map(whole_size, written)) == content["sizes"].tolist()
+            if is_whole and content["run"] == self.manifest.fingerprint:
                 return Chunk(*(range(*span) for span in content["spans"])), content["moments"]
         return None
 
@@ -164,6 +166,9 @@ def check_folder(path: Path, wanted: Manifest, overwrite: bool) -> Manifest | No
             f"{path} holds a different run: {'; '.join(differences[:5])}. "
             "Choose another --out, or replace it with --overwrite"
         )
+    for table in wanted.tables:
+        for stray in {*path.glob(f"{table}/*.parquet")} - {*parts(path, table)}:
+            raise UserError(f"{stray} would be read as rows of this run; move it out of {table}/")
     return existing
 
 

@@ -73,6 +73,12 @@ class Grid:
         fixed = {name: np.full(len(numbers), value) for name, value in self.fixed.items()}
         return fixed | {name: swept[name][at] for name, at in self.positions(numbers).items()}
 
+    def ends(self) -> tuple[int, int]:
+        """The points with the lowest and the highest values on every axis."""
+        orders = [np.lexsort(list(axis.values())) for axis in self.axes]
+        low, high = (np.ravel_multi_index([o[end] for o in orders], self.shape) for end in (0, -1))
+        return int(low), int(high)
+
     def ordered_by(self, names: list[str]) -> Ints:
         """The point numbers, with points that agree on these parameters side by side."""
         numbers, swept = np.arange(len(self)), self.swept
@@ -99,8 +105,8 @@ def build_grid(spec: Spec, parameters: Mapping[str, Parameter]) -> Grid:
     rows = []
     for number, point in enumerate(spec.points, start=1):
         with located(f"[[points]] number {number}"):
-            filled = {name: point.get(name, parameters[name].default) for name in in_points}
-            rows.append(tuple(parameters[name].accept(value) for name, value in filled.items()))
+            given = {name: parameters[name].accept(value) for name, value in point.items()}
+            rows.append(tuple(given.get(name, parameters[name].default) for name in in_points))
     rows = list(dict.fromkeys(rows)) if in_points else []
     axes = (
         [dict(zip(in_points, map(np.array, zip(*rows, strict=True)), strict=True))] if rows else []
@@ -119,7 +125,8 @@ def build_grid(spec: Spec, parameters: Mapping[str, Parameter]) -> Grid:
         axes.append({name: values})
         is_range = isinstance(given, Range)
         described[name] = given.model_dump(by_alias=True) if is_range else values.tolist()
-    points = [dict(zip(in_points, row, strict=True)) for row in rows]
+    # A default of NaN means "not given".
+    points = [{n: x for n, x in zip(in_points, row, strict=True) if x == x} for row in rows]
     return Grid(fixed, tuple(axes), {"sweep": described, "points": points})
 
 

@@ -1,8 +1,10 @@
 """`manifest.json`: what a result folder holds, in enough detail to read it without the model."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Iterator
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -56,6 +58,11 @@ class Manifest(BaseModel):
     # Once complete: the bytes in each table's parts, and in the summary and the claims.
     sizes: dict[str, int] = {}
 
+    @cached_property
+    def fingerprint(self) -> str:
+        identity = json.dumps([self.spec, self.input_hashes, self.model_revision], sort_keys=True)
+        return hashlib.sha256(identity.encode()).hexdigest()
+
     def differences(self, wanted: "Manifest") -> list[str]:
         """Why a run described by `wanted` cannot continue this one."""
         found = list(_differences("", self.spec, wanted.spec))
@@ -87,7 +94,7 @@ def describe(study: "Study") -> Manifest:
         units={n: p.unit for n, p in model.parameters_for(study.design).items() if p.unit},
         factors=list(study.conditions.factors),
         carried=carried,
-        shown=[name for factor in model.factors for name in factor.shown_with if name in carried],
+        shown=list(study.conditions.shown),
         conditions=list(study.conditions.by),
         by_row=not study.conditions.grouped and any(not f.levels for f in model.factors),
         over="items" if study.over_items else "participants",

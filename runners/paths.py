@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from cogsweep.runners.manifest import Manifest
 
 SUMMARY = "summary.parquet"
@@ -10,7 +13,16 @@ CLAIMS = "claims.parquet"
 
 
 def parts(folder: Path, table: str) -> list[Path]:
-    return sorted((folder / table).glob("part-[0-9]*-*[0-9].parquet"))
+    return sorted((folder / table).glob(f"part-{'[0-9]' * 9}-{'[0-9]' * 8}.parquet"))
+
+
+def whole_size(file: Path) -> int:
+    """The bytes in a Parquet file; 0 if it is missing or its footer cannot be read."""
+    try:
+        pq.read_metadata(file)
+    except (OSError, pa.ArrowException):
+        return 0
+    return file.stat().st_size
 
 
 def sizes(folder: Path, names: Iterable[str]) -> dict[str, int]:
@@ -19,7 +31,7 @@ def sizes(folder: Path, names: Iterable[str]) -> dict[str, int]:
     def files(name: str) -> list[Path]:
         return [folder / name] if (folder / name).is_file() else parts(folder, name)
 
-    return {name: sum(file.stat().st_size for file in files(name)) for name in names}
+    return {name: sum(map(whole_size, files(name))) for name in names}
 
 
 def damaged(folder: Path, manifest: Manifest) -> list[str]:

@@ -2,8 +2,8 @@
 
 A point's moments stand in one row of cells: each numeric measure in each group of conditions, and
 then the parts of each comparison. Over participants, a comparison has one part: each participant's
-own difference, which makes it paired. Over items it has a part for each group, as different items
-are independent.
+own difference, which makes it paired. Over items it has a part for each set of items, as different
+items are independent.
 """
 
 from collections.abc import Iterator
@@ -52,7 +52,8 @@ def reduce_block(study: Study, numbers: Ints, outputs: Outputs) -> Floats:
 
 
 def _parts(study: Study, comparison: Comparison) -> list[int]:
-    return sorted({group for _, group in comparison.weights}) if study.over_items else [0]
+    rows = {study.conditions.rows_of_group[group] for _, group in comparison.weights}
+    return sorted(rows) if study.over_items else [0]
 
 
 def _over_participants(study: Study, values: dict[str, Floats]) -> Iterator[Floats]:
@@ -74,6 +75,9 @@ def _over_items(study: Study, values: dict[str, Floats]) -> Iterator[Floats]:
         yield moments.over_groups(items[0], group_of, study.conditions.groups)
     for comparison in study.comparisons:
         for part in _parts(study, comparison):
-            weights = comparison.weights.items()
-            terms = [w * values[name][0][:, group_of == g] for (name, g), w in weights if g == part]
+            terms = [
+                weight * values[name][0][:, group_of == group]
+                for (name, group), weight in comparison.weights.items()
+                if study.conditions.rows_of_group[group] == part
+            ]
             yield moments.over_rows(sum(terms[1:], terms[0]).T)[..., None]

@@ -8,14 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cogsweep import data
-from cogsweep.runners.tables import Wanted, fold, read_table, table_from_columns
+from cogsweep.runners.grid import build_grid
+from cogsweep.runners.spec import Spec
+from cogsweep.runners.tables import Wanted, read_table, table_from_columns
 from cogsweep.runners.text import read_bytes
 from cogsweep.simcore.errors import UserError, located, unknown
-from cogsweep.simcore.inputs import Table, TableInput, accept_inputs
+from cogsweep.simcore.inputs import Table, TableInput, accept_inputs, fold
 from cogsweep.simcore.model import Model
+from cogsweep.simcore.parameters import Parameter
 
 _MOST_MEGABYTES = 500
+_MOST_GRID_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -39,9 +45,9 @@ def read_sources(model: Model, given: Mapping[str, Any], folder: Path) -> Source
             values[item.name] = data.FOLDER / item.default
         if isinstance(item, TableInput) and (source := values[item.name]) is not None:
             with located(item.name):
-                settings = _settings(item, source)
+                settings = _settings(item, _as_grid(source))
             source, sheet = settings.pop("file"), settings.get("sheet")
-            wanted = _wanted(item, settings)
+            wanted = _wanted(item, item.required_for(values), settings)
             if isinstance(source, str | Path):
                 path = folder / Path(source).expanduser()
                 content, suffix = read_bytes(path, _MOST_MEGABYTES), path.suffix.casefold()
@@ -52,6 +58,20 @@ def read_sources(model: Model, given: Mapping[str, Any], folder: Path) -> Source
             values[item.name], files[item.name + suffix] = table, content
             described[item.name] = {"file": item.name + suffix, **settings}
     return Sources(values, described, files)
+
+
+def _as_grid(source: Any) -> Any:
+    """`{ grid = { x = ..., y = ... } }` stands for a table of every combination."""
+    if not (isinstance(source, Mapping) and isinstance(source.get("grid"), Mapping)):
+        return source
+    for key in source.keys() - {"grid"}:
+        raise UserError(f"a grid takes no {key!r}")
+    grid = build_grid(
+        Spec(model=None, sweep=source["grid"]), {n: Parameter(n, 0.0, "") for n in source["grid"]}
+    )
+    if len(grid) > _MOST_GRID_ROWS:
+        raise UserError(f"the grid has {len(grid):,} rows, and the limit is {_MOST_GRID_ROWS:,}")
+    return {name: values.tolist() for name, values in grid.points(np.arange(len(grid))).items()}
 
 
 def _settings(item: TableInput, source: Any) -> dict[str, Any]:
@@ -70,17 +90,19 @@ def _settings(item: TableInput, source: Any) -> dict[str, Any]:
     return dict(source)
 
 
-def _wanted(item: TableInput, settings: Mapping[str, str]) -> Wanted:
+def _wanted(item: TableInput, required: tuple[str, ...], settings: Mapping[str, str]) -> Wanted:
     """A column that the spec names must be there, and serves no other purpose."""
     named = {name: header for name, header in settings.items() if name != "sheet"}
     taken = {*named, *map(fold, named.values())}
     optional = {name: name for name in item.optional if name not in taken}
-    return Wanted({name: name for name in item.required} | named, optional)
+    return Wanted({name: name for name in required} | named, optional)
 
 
 def _columns(name: str, source: Any) -> Mapping[str, Any]:
     """From a DataFrame, a dict of columns, or a list of rows."""
-    if hasattr(source, "notna"):
+    if hasattr(source, "columns") and hasattr(source, "notna"):
+        for header in source.columns[source.columns.duplicated()]:
+            raise UserError(f"{name} has two columns called {header!r}; rename one")
         return {c: v.astype(object).where(v.notna(), None).tolist() for c, v in source.items()}
     if isinstance(source, Mapping):
         return source

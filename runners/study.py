@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from cogsweep.runners.claims import Comparison, parse_claims
 from cogsweep.runners.conditions import Conditions, build_conditions
 from cogsweep.runners.grid import Grid, build_grid
 from cogsweep.runners.sources import Sources, read_sources
-from cogsweep.runners.spec import Origin, Spec, SpecSource, read_spec
+from cogsweep.runners.spec import Origin, Spec, SpecSource, read_spec, validate
 from cogsweep.simcore.arrays import Ints
 from cogsweep.simcore.block import Block
 from cogsweep.simcore.errors import UserError, located
@@ -69,6 +70,14 @@ def build_study(source: SpecSource, changes: Mapping[str, Any] | None = None) ->
         return _build(spec, origin)
 
 
+def reopen_study(described: Mapping[str, Any], folder: Path) -> Study:
+    """The study of a result folder, from its manifest's spec and its copies of the inputs."""
+    with located(str(folder)):
+        return _build(
+            validate(Spec, described), Origin(str(folder), folder.name, folder / "inputs")
+        )
+
+
 def _build(spec: Spec, origin: Origin) -> Study:
     model = spec.model if isinstance(spec.model, Model) else get_model(spec.model)
     participants, seed = int(PARTICIPANTS.accept(spec.participants)), int(SEED.accept(spec.seed))
@@ -90,9 +99,18 @@ def _build(spec: Spec, origin: Origin) -> Study:
         )
     numeric = [measure.name for measure in model.measures if measure.kind is not str]
     comparisons = parse_claims(spec.claims, numeric, conditions)
+    is_exact = True
     for start in range(0, len(grid), _POINTS_CHECKED_AT_ONCE):
         numbers = np.arange(start, min(len(grid), start + _POINTS_CHECKED_AT_ONCE))
-        model.check(grid.points(numbers), design.data)
+        points = grid.points(numbers)
+        for check in (model.check, *(table.check for table in tables)):
+            check(points, design.data)
+        is_exact &= bool(np.all(model.exact(points)))
+    if is_exact and participants > 1:
+        logger.warning(
+            "Nothing here is left to chance, so all participants are alike and intervals have no "
+            "width. One participant is enough, and with `conditions` gives intervals over items."
+        )
 
     described = {
         "model": model.name,
@@ -102,7 +120,7 @@ def _build(spec: Spec, origin: Origin) -> Study:
         "record": [table.name for table in tables],
         "conditions": spec.conditions,
         "inputs": sources.described,
-        "fixed": grid.fixed,
+        "fixed": {name: x for name, x in grid.fixed.items() if x == x},  # NaN is not given
         **grid.described,
         "claims": spec.claims,
     }

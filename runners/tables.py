@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -14,10 +15,12 @@ import pyarrow.parquet as pq
 
 from cogsweep.runners.text import decode
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Table, as_cell
+from cogsweep.simcore.inputs import Table, as_cell, fold
 
 _SEPARATORS = ",\t;|"
 _MOST_TITLE_ROWS = 100
+
+logger = logging.getLogger(__name__)
 
 # A row's number in its file, and its cells.
 Row = tuple[int, list[str]]
@@ -36,17 +39,12 @@ class Wanted:
         return {fold(header): name for name, header in headers.items()}
 
 
-def fold(header: str) -> str:
-    """Headers match whatever their letter case, and with spaces or dashes for underscores."""
-    return "_".join(header.casefold().replace("-", " ").split())
-
-
 def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = None) -> Table:
     suffix = Path(source).suffix.casefold()
     if suffix == ".parquet":
         return table_from_columns(source, _parquet_columns(source, content), wanted)
     if suffix in (".xlsx", ".xlsm"):
-        return _build(source, _sheet_rows(source, content, sheet, wanted), wanted, ".")
+        return _below_header(source, _sheet_rows(source, content, sheet, wanted), wanted, ".")
     if suffix in (".xls", ".ods", ".numbers", ".sav"):
         raise UserError(f"{source}: save this as CSV or .xlsx first")
     text = decode(content)
@@ -58,13 +56,13 @@ def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = 
 
     separator = max(_SEPARATORS, key=fit)
     rows = list(_text_rows(source, text, separator, strict=True))
-    return _build(source, rows, wanted, "." if separator == "," else "")
+    return _below_header(source, rows, wanted, "." if separator == "," else "")
 
 
 def table_from_columns(source: str, columns: Mapping[str, Any], wanted: Wanted) -> Table:
     table = Table.from_columns(source, columns)
     cells = map(list, zip(*table.columns.values(), strict=True))
-    return _build(source, [(0, list(table.columns)), *enumerate(cells, start=1)], wanted, ".")
+    return _build(source, list(table.columns), enumerate(cells, start=1), wanted, ".")
 
 
 def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
@@ -122,18 +120,38 @@ def _best_header(rows: Iterable[Row], wanted: Wanted) -> tuple[tuple[int, ...], 
     best, place = (0, 0, 0), 0
     for index, (_, cells) in enumerate(islice(rows, _MOST_TITLE_ROWS)):
         headers = {fold(cell) for cell in cells if cell}
-        fit = int(required <= headers), len(headers & known), len(headers)
-        # A title may be narrower than the header, and a row of data may be wider.
-        if fit[:2] > best[:2] or (not best[0] and fit > best):
+        fit = int(required <= headers), len(headers & known), _width(cells)
+        # A title can contain a column's name, and so can data; but data is as wide as its header.
+        if fit > best and (not best[0] or (fit[1] > best[1] and fit[2] != best[2])):
             best, place = fit, index
     return best, place
 
 
-def _build(source: str, rows: list[Row], wanted: Wanted, decimal_mark: str) -> Table:
+def _width(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _below_header(source: str, rows: list[Row], wanted: Wanted, decimal_mark: str) -> Table:
     if not any(any(cells) for _, cells in rows):
         raise UserError(f"{source} is empty")
-    start = _best_header(rows, wanted)[1]
-    header = rows[start][1]
+    (is_header, *_), start = _best_header(rows, wanted)
+    number, header = rows[start]
+    above = rows[start - 1][1] if start else []
+    if is_header and _width(above) == _width(header) and " " not in "".join(above):
+        raise UserError(
+            f"{source}, row {number}: this could be the header, or data like the row above it. "
+            f"Start the table with a header that has {', '.join(wanted.required.values())}, or "
+            "leave an empty row below any title"
+        )
+    table = _build(source, header, rows[start + 1 :], wanted, decimal_mark)
+    if any(any(cells) for _, cells in rows[:start]):
+        logger.warning(f"{source}: row {number} is the header, and the rows above it are left out.")
+    return table
+
+
+def _build(
+    source: str, header: list[str], rows: Iterable[Row], wanted: Wanted, decimal_mark: str
+) -> Table:
     present = set(map(fold, header))
     for name, column in wanted.required.items():
         if fold(column) not in present:
@@ -144,7 +162,7 @@ def _build(source: str, rows: list[Row], wanted: Wanted, decimal_mark: str) -> T
             )
 
     body = []
-    for number, cells in rows[start + 1 :]:
+    for number, cells in rows:
         if any(cells[len(header) :]):
             raise UserError(
                 f"{source}, row {number}: it has {len(cells)} cells and the header has "

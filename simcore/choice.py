@@ -28,6 +28,27 @@ def choose(strengths: Floats) -> None:
 
 
 @inline
+def choose_rows(strengths: Floats) -> None:
+    """`choose` for (responses, WIDTH), with a separate choice in each lane."""
+    strongest = spread(-math.inf)
+    for response in range(len(strengths)):
+        strongest = maximum(strongest, load(strengths, response))
+    for response in range(len(strengths)):
+        store(strengths, response, exp(load(strengths, response) - strongest))
+    share_rows(strengths)
+
+
+@inline
+def share_rows(strengths: Floats) -> None:
+    """The last step of `choose_rows`, for plain strengths that have not underflowed."""
+    summed = spread(0.0)
+    for response in range(len(strengths)):
+        summed += load(strengths, response)
+    for response in range(len(strengths)):
+        store(strengths, response, load(strengths, response) / summed)
+
+
+@inline
 def choose_first(log_strength_ratio: Lanes) -> Lanes:
     """The probability of the first of two responses."""
     return sigmoid(log_strength_ratio)

@@ -1,5 +1,6 @@
 """Calls a model on arrays, with no spec and no result folder."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 from cogsweep import data
 from cogsweep.simcore.block import Block, Labels, Rows
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Table, TableInput, accept_inputs
+from cogsweep.simcore.inputs import Table, TableInput, accept_inputs, fold
 from cogsweep.simcore.model import Model
 from cogsweep.simcore.parameters import PARTICIPANTS, SEED
 from cogsweep.simcore.registry import get_model
+
+logger = logging.getLogger(__name__)
 
 
 def simulate(
@@ -36,29 +39,45 @@ def simulate(
         if isinstance(item, TableInput) and item.default and given[item.name] is None:
             given[item.name] = data.columns(item.default)
         if isinstance(item, TableInput) and given[item.name] is not None:
-            given[item.name] = Table.from_columns(item.name, given[item.name])
-            for column in item.required:
-                if column not in given[item.name]:
-                    raise UserError(f"{item.name} needs a column called {column!r}")
+            given[item.name] = _table(item, given)
     design = model.prepare(given)
+    for note in design.notes:
+        logger.warning(note)
 
     declared = model.parameters_for(design)
     for name in parameters.keys() - declared.keys():
         raise unknown("parameter", name, declared)
-    values = [p.accept_all(np.asarray(parameters.get(n, p.default))) for n, p in declared.items()]
-    arrays = np.broadcast_arrays(*values)
-    if not arrays[0].size:
+    arrays = {name: declared[name].accept_all(np.asarray(x)) for name, x in parameters.items()}
+    try:
+        grid = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise UserError(f"these shapes do not broadcast together: {shapes}") from None
+    if 0 in grid:
         raise UserError("a parameter has no values")
-    points = {name: array.flatten() for name, array in zip(declared, arrays, strict=True)}
+    points = {
+        name: np.broadcast_to(arrays.get(name, parameter.default), grid).reshape(-1)
+        for name, parameter in declared.items()
+    }
     model.check(points, design.data)
 
     people = range(int(PARTICIPANTS.accept(participants)))
     block = Block(points, people, int(SEED.accept(seed)), design.data, tuple(record))
-    shape = (len(people), *arrays[0].shape, -1)
+    shape = (len(people), *grid, -1)
     return {
         name: _columns(output) if isinstance(output, Rows) else _plain(output).reshape(shape)
         for name, output in model.simulate(block).items()
     }
+
+
+def _table(item: TableInput, given: Mapping[str, Any]) -> Table:
+    required = item.required_for(given)
+    names = {fold(name): name for name in (*item.optional, *required)}
+    columns = {names.get(fold(str(header)), header): x for header, x in given[item.name].items()}
+    for name in required:
+        if name not in columns:
+            raise UserError(f"{item.name} needs a column called {name!r}")
+    return Table.from_columns(item.name, columns)
 
 
 def _plain(values: Any) -> Any:

@@ -16,6 +16,8 @@ _ROUNDER_BITS = np.float64(1.5 * 2**52).view(np.uint64)
 _MANTISSA_BITS = np.uint64(52)
 # At these arguments the power of two is 0 and infinity.
 _LOWEST, _HIGHEST = -709.0, 710.0
+_PADE = 1.0, 1 / 2, 5 / 44, 1 / 66, 1 / 792, 1 / 15840, 1 / 665280
+_PADE_BASE_2 = tuple(term * math.log(2) ** power for power, term in enumerate(_PADE))
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(8)))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(1, 9)))
 _ARTANH = tuple(2 / (2 * k + 1) for k in reversed(range(10)))
@@ -24,16 +26,30 @@ _RECENTRE = np.float64(1).view(np.uint64) - np.float64(math.sqrt(0.5)).view(np.u
 
 @inline
 def _exp_fraction(x: Lanes) -> tuple[Lanes, Lanes]:
-    """exp(x) as a numerator and a denominator: 2^k times the [6/6] Padé form of x - k ln 2."""
+    """exp(x) as a numerator and a denominator."""
     x = minimum(_HIGHEST, maximum(_LOWEST, x))
     rounded = x * (1 / math.log(2)) + _ROUNDER
     k = rounded - _ROUNDER
-    rest = x - k * _LN2_HIGH - k * _LN2_LOW
+    return _pade(rounded, x - k * _LN2_HIGH - k * _LN2_LOW, _PADE)
+
+
+@inline
+def _pade(rounded: Lanes, rest: Lanes, a: tuple[float, ...]) -> tuple[Lanes, Lanes]:
+    """2^k times the [6/6] Padé form of the exponential of what is left, as a fraction."""
     square = rest * rest
-    even = 1.0 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
-    odd = 0.5 + square * (1 / 66 + square * (1 / 15840))
+    even = a[0] + square * (a[2] + square * (a[4] + square * a[6]))
+    odd = a[1] + square * (a[3] + square * a[5])
     power_of_two = reinterpret(reinterpret(rounded) << _MANTISSA_BITS)
     return power_of_two * (even + rest * odd), even - rest * odd
+
+
+@inline
+def exp2_falling(x: Lanes) -> Lanes:
+    """2^x for x of 0 or less: a quarter less work than `exp`, where the caller can scale x."""
+    x = maximum(-1023.0, x)
+    rounded = x + _ROUNDER
+    numerator, denominator = _pade(rounded, x - (rounded - _ROUNDER), _PADE_BASE_2)
+    return numerator / denominator
 
 
 @inline
@@ -60,6 +76,12 @@ def log(x: Lanes) -> Lanes:
     # ln m = 2 artanh(s)
     s = (m - 1.0) / (m + 1.0)
     return k * _LN2_HIGH + (s * _polynomial(_ARTANH, s * s) + k * _LN2_LOW)
+
+
+@inline
+def log_sigmoid(x: Lanes) -> Lanes:
+    """Finite for every finite x, with an absolute error of a few times 1e-16."""
+    return minimum(x, 0.0) - log(1.0 + exp(-abs(x)))
 
 
 @inline

@@ -1,5 +1,6 @@
 """What a model takes under `[inputs]`: tables, and options that say how to use them."""
 
+import logging
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -17,12 +18,15 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "."}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class TableInput:
     """A table. It must have the `required` columns; `optional` ones are used if present.
 
-    `default` names a file in `cogsweep.data`.
+    `default` names a file in `cogsweep.data`. `named_in` is an option that lists more required
+    columns.
     """
 
     name: str
@@ -30,6 +34,10 @@ class TableInput:
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     default: str | None = None
+    named_in: str | None = None
+
+    def required_for(self, inputs: Mapping[str, Any]) -> tuple[str, ...]:
+        return (*self.required, *(inputs[self.named_in] if self.named_in else ()))
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,10 @@ class Option:
             return self.value.default if given is None else self.value.accept(given)
         if given is None:
             return []
-        values = given if isinstance(given, list | tuple | range) else [given]
-        return [self.value.accept(value) for value in values]
+        values = given if isinstance(given, list | tuple | range | np.ndarray) else [given]
+        # Responses may be typed as 1 and 2.
+        is_label = self.value.kind is str
+        return [self.value.accept(str(x) if is_label and type(x) is int else x) for x in values]
 
 
 Input = TableInput | Option
@@ -72,7 +82,7 @@ class Table:
 
     @classmethod
     def from_columns(cls, source: str, columns: Mapping[str, Any]) -> "Table":
-        cells = {str(name): [as_cell(x) for x in values] for name, values in columns.items()}
+        cells = {str(name): list(map(as_cell, values)) for name, values in columns.items()}
         if len(lengths := {len(values) for values in cells.values()}) > 1:
             raise UserError(f"{source}: the columns differ in length")
         return cls(source, cells, range(1, max(lengths, default=0) + 1))
@@ -82,6 +92,9 @@ class Table:
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
+
+    def without(self, *names: str) -> "Table":
+        return replace(self, columns={n: c for n, c in self.columns.items() if n not in names})
 
     def take(self, indices: Sequence[int]) -> "Table":
         columns = {name: [cells[i] for i in indices] for name, cells in self.columns.items()}
@@ -93,6 +106,19 @@ class Table:
     def text(self, name: str) -> Sequence[str]:
         """A column's cells; all empty if the table lacks it."""
         return self.columns.get(name, [""] * len(self))
+
+    def labels(self, name: str) -> list[str]:
+        """A different label for each row: its cell in this column, or else its number from 1."""
+        labels: dict[str, int] = {}
+        for index, cell in enumerate(self.text(name)):
+            label = cell or str(index + 1)
+            if labels.setdefault(label, index) != index:
+                raise self.error(
+                    index,
+                    f"the label {label!r} is also on row {self.rows[labels[label]]}; give each "
+                    f"{name} its own, or rename the column to have the rows numbered",
+                )
+        return list(labels)
 
     def each(self, name: str, parse: Callable[[str], Any]) -> list[Any]:
         """Parse each cell of a column, adding the file and row to any `UserError`."""
@@ -106,8 +132,11 @@ class Table:
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where one is missing."""
         mark = self.decimal_mark or _decimal_mark(self.text(name))
-        numbers = np.array(self.each(name, lambda cell: _number(name, cell, mark)), dtype=float)
-        if len(self) > 2 and math.isclose(numbers[-1], np.nansum(numbers[:-1]), rel_tol=1e-4):
+        numbers = _plain_numbers(self.text(name)) if mark == "." else None
+        if numbers is None:
+            numbers = np.array(self.each(name, lambda cell: _number(name, cell, mark)), dtype=float)
+        above = sum(numbers[:-1][~np.isnan(numbers[:-1])].tolist()) if len(self) > 2 else 0
+        if above and math.isclose(numbers[-1], above, rel_tol=1e-4):
             last_row = {cells[-1].casefold().rstrip(":") for cells in self.columns.values()}
             if last_row & {"total", "totals", "sum"}:
                 raise self.error(-1, f"this row totals the {name} of those above it; delete it")
@@ -120,19 +149,25 @@ class Table:
         if filled and not any(re.match(r"0\d|\d{16}", cell) for cell in filled):
             try:
                 numbers = self.numbers(name)
-            except UserError:
-                pass
+            except UserError as error:
+                if all(any(p.fullmatch(x) for p in (_NUMBER, *_GROUPED.values())) for x in filled):
+                    logger.warning(f"{error}. Until then, the column is carried as text.")
             else:
                 return numbers.astype(int) if all(map(_is_integer, numbers)) else numbers
         return np.array(cells, dtype=object)
 
 
+def fold(header: str) -> str:
+    """Headers match whatever their letter case, and with spaces or dashes for underscores."""
+    return "_".join(header.casefold().replace("-", " ").split())
+
+
 def as_cell(value: object) -> str:
     """A value as a text file would hold it."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if isinstance(value, float):
+        return "" if value != value else str(int(value) if _is_integer(value) else value)
+    if value is None:
         return ""
-    if isinstance(value, float) and _is_integer(value):
-        return str(int(value))
     return str(value).strip()
 
 
@@ -151,7 +186,7 @@ def accept_inputs(declared: Sequence[Input], given: Mapping[str, Any]) -> dict[s
 
 
 def _is_integer(number: float) -> bool:
-    return abs(number) < 2**53 and number == int(number)
+    return number.is_integer() and abs(number) < 2**53
 
 
 def _decimal_mark(cells: Sequence[str]) -> str:
@@ -162,6 +197,17 @@ def _decimal_mark(cells: Sequence[str]) -> str:
             if ending and not _GROUPED[mark].fullmatch(cell):
                 return mark
     return ""
+
+
+def _plain_numbers(cells: Sequence[str]) -> Floats | None:
+    """A whole column at once, if every cell is an ordinary number."""
+    if re.search(r"[^0-9eE+.-]", "".join(cells)):
+        return None
+    try:
+        numbers = np.array(cells, dtype=float)
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None
 
 
 def _number(name: str, cell: str, mark: str) -> float:

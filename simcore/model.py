@@ -1,5 +1,6 @@
 """The model declaration. Validation, help, storage, summaries and figures all follow from it."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,21 +12,19 @@ import numpy as np
 from cogsweep.simcore.arrays import Array, Flags, Points
 from cogsweep.simcore.block import Block, Outputs
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Input, Inputs
+from cogsweep.simcore.inputs import Input, Inputs, Table
 from cogsweep.simcore.parameters import Parameter
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Factor:
-    """One way in which conditions differ. With no `levels`, the model's `Design` supplies them.
-
-    `shown_with` names carried columns that tables print beside each level.
-    """
+    """One way in which conditions differ. With no `levels`, the model's `Design` supplies them."""
 
     name: str
     meaning: str
     levels: tuple[str, ...] = ()
-    shown_with: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,12 +53,16 @@ class Plot:
 
 @dataclass(frozen=True)
 class ExtraTable:
-    """Detail that is computed only when a spec lists it under `record`."""
+    """Detail that is computed only when a spec lists it under `record`.
+
+    `check` is like `Model.check`, for limits that hold only then.
+    """
 
     name: str
     meaning: str
     columns: tuple[Column, ...]
     plot: Plot | None = None
+    check: Callable[[Points, Any], None] = lambda points, data: None
 
 
 @dataclass(frozen=True)
@@ -67,14 +70,16 @@ class Design:
     """What a model makes of its inputs, once for a whole run.
 
     levels: for each factor that declares none.
-    carried: further columns, with one value for each level of the first factor.
+    carried: further columns, with a row for each level of the first factor.
+    shown: those of them that tables print beside each level.
     placeholders: what each `<name>` in a parameter's name stands for.
     data: anything that `simulate` needs; it comes back as `Block.data`.
     notes: what the user should know, such as how many rows were left out.
     """
 
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    carried: Mapping[str, Array] = field(default_factory=dict)
+    carried: Table | None = None
+    shown: tuple[str, ...] = ()
     placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     data: Any = None
     notes: tuple[str, ...] = ()
@@ -118,6 +123,8 @@ class Model:
             pieces = re.split(r"<(\w+)>", parameter.name)
             options = [design.placeholders[p] if i % 2 else [p] for i, p in enumerate(pieces)]
             for name in map("".join, product(*options)):
+                if name in parameters:
+                    raise UserError(f"two parameters would be called {name}; rename what gives it")
                 parameters[name] = replace(parameter, name=name)
         return parameters
 
@@ -137,3 +144,10 @@ def require(holds: Flags, message: str, **values: Array) -> None:
     if not holds.all():
         first = np.argmin(holds)
         raise UserError(message.format(**{name: v[first] for name, v in values.items()}))
+
+
+def note_idle(points: Points, names: Sequence[str], unless: str) -> None:
+    """For `Model.check`: say that sweeping these parameters changes nothing here."""
+    for name in names:
+        if (points[name] != points[name][0]).any():
+            logger.warning(f"{name} has no effect unless {unless}.")

@@ -1,6 +1,7 @@
 """A model's parameters, and the values that each accepts."""
 
 import math
+import sys
 from dataclasses import dataclass
 from numbers import Real
 
@@ -11,12 +12,12 @@ from cogsweep.simcore.errors import UserError, unknown
 
 Value = bool | int | float | str
 
-_LARGEST = {int: 2**53, float: 1e300}
+_LARGEST = {int: 2**53, float: sys.float_info.max}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One setting of a model. Its type is that of its default.
+    """One setting of a model. Its type is that of its default; NaN leaves it to the model.
 
     A name such as `w_<feature>` stands for one parameter per feature in the user's data; see
     `Design.placeholders`. Points that agree on all `shared` parameters can share costly work, such
@@ -79,7 +80,7 @@ class Parameter:
 
     def _contains(self, x: Array | np.float64) -> Array:
         inside = (x >= self.at_least) & (x > self.above) & (x <= self.at_most)
-        return np.asarray(inside & (x % 1 == 0) if self.kind is int else inside)
+        return np.asarray(inside & (x == np.floor(x)) if self.kind is int else inside)
 
 
 PARTICIPANTS = Parameter("participants", 1, "simulated people", at_least=1, at_most=10**9)

@@ -34,9 +34,11 @@ def snapshot(folder):
 
 def _prepare(inputs):
     items = inputs["items"]
-    carried = {name: items.typed(name) for name in items.columns if name not in ("item", "size")}
+    carried = items.without("item", "size")
     levels = {"item": items.text("item")}
-    return Design(levels, carried, {"side": ["left", "right"]}, data=items.numbers("size"))
+    return Design(
+        levels, carried, placeholders={"side": ["left", "right"]}, data=items.numbers("size")
+    )
 
 
 def _simulate(block):

@@ -65,7 +65,15 @@ def test_a_run_stopped_before_any_rename_resumes(cut_into, monkeypatch, renames)
 
 
 @pytest.mark.parametrize("name", ["results/part-*", "steps/part-*", "summary.parquet"])
-@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"PAR1")])
+@pytest.mark.parametrize(
+    "harm",
+    [
+        Path.unlink,
+        lambda p: p.write_bytes(b"PAR1"),
+        lambda p: p.write_bytes(bytes(p.stat().st_size)),
+    ],
+    ids=["deleted", "truncated", "zeroed"],
+)
 def test_a_damaged_folder_is_refused_and_then_repaired(cut_into, name, harm):
     cut_into(4, 4)
     expected = load(run(SPEC, "clean"))
@@ -111,6 +119,15 @@ def test_a_folder_that_holds_something_else_is_never_touched(name, overwrite):
     with pytest.raises(UserError, match="holds something else"):
         run(SPEC, "out", overwrite=overwrite)
     assert (snapshot("out"), list(Path("out").rglob("*"))) == before
+
+
+def test_a_users_parquet_among_the_parts_is_neither_mixed_in_nor_removed():
+    part = next(run(SPEC, "out").glob("results/*"))
+    part.with_stem(f"{part.stem} 2").write_bytes(part.read_bytes())
+    before = snapshot("out")
+    with pytest.raises(UserError, match="would be read as rows of this run"):
+        run(SPEC | {"seed": 1}, "out", overwrite=True)
+    assert snapshot("out") == before
 
 
 def test_two_runs_cannot_share_a_folder():

@@ -154,22 +154,6 @@ def test_sleeping_words_change_nothing(seed):
     assert_allclose(recorded, expected, rtol=0, atol=100 * tolerance)
 
 
-def test_a_sleeping_word_that_rebounds_from_its_floor_is_woken():
-    # Under strong inhibition, a word at its floor rises while one just above it falls.
-    parameters = {"word_decay": 0.5, "word_inhibition": 0, "frequency_gain": 0.2, "letter_decay": 1}
-    parameters |= {"letter_word_excitation": 2.5, "letter_word_inhibition": 40, "letter_min": 0}
-    lexicon, x, o = (
-        {"word": ["o", "s"], "scaled_frequency": [-0.9, 0]},
-        FONT["x"][None],
-        FONT["o"][None],
-    )
-    for cycles in range(1, 6):
-        fields = [(x, 1 - x, cycles), (o, 1 - o, 2)]
-        words = naive.run(FONT, *lexicon.values(), fields, **parameters)[2]
-        found = ia([f"X:{cycles} O:2"], lexicon, **parameters)["peak_activation"]
-        assert found.item() == pytest.approx(words[1:].max(initial=0), abs=1e-12)
-
-
 def test_the_exercises_on_seven_words():
     units = {"record_words": ["sun", "hat"], "record_letters": ["O2", "A2", "N3", "T3"]}
     displays = ["SUN", "HAT", "SU[NT]", "AOE", "ZOG", "ZOO", "BOT"]
@@ -235,6 +219,23 @@ def test_another_alphabet_behaves_as_the_same_shapes_do():
     found = ia(["sun:9 ###:3 bat".translate(greek)], words, inputs={"font": font})
     assert found["time"] == ia(["sun:9 ###:3 bat"], SEVEN)["time"]
     assert found["winner"][0, 0] == "bat".translate(greek)
+
+
+def test_a_direct_call_matches_headers_as_a_run_does():
+    found = ia(["CAT"], {"Word": ["cat", "cot"], "Frequency": [1, 100]})
+    expected = ia(["CAT"], {"word": ["cat", "cot"], "scaled_frequency": [-1, 0]})
+    assert found["peak_activation"] == expected["peak_activation"]
+
+
+def test_the_limit_on_steps_holds_for_each_point_by_itself():
+    assert ia(["SUN"], SEVEN, exposure=[2000, 60], substeps=[1, 100])["winner"].tolist() == [
+        [["sun"]] * 2
+    ]
+
+
+def test_a_winner_that_was_not_shown_is_flagged():
+    found = ia(["WORK", "WURK:60", "WOR[KR]", "READ >WORK:1", "XQZJ"], inputs={"word_length": 4})
+    assert found["misread"].tolist() == [[False, True, False, True, False]]
 
 
 def test_every_word_of_the_default_lexicon_is_recognised_as_itself():

@@ -35,7 +35,7 @@ def test_frequencies_are_added_and_scaled(caplog):
     assert frequencies(spec(lexicon)) == pytest.approx(
         {"null": 0, "nan": -0.5, "true": -1, "none": -1}
     )
-    assert "left out 1 rows" in caplog.text
+    assert 'lacks: 1, such as "it\'s"' in caplog.text
 
 
 def test_selection_by_length_and_count_comes_before_scaling():
@@ -99,6 +99,7 @@ def test_carried_columns_reach_the_rows_the_table_and_a_scatter():
     assert rows.trial.tolist() == ["01", "NA", "x"]
     assert rows.trial_accuracy.tolist() == [1, 0, 1]
     assert result.format().splitlines()[2].split()[:3] == ["01", "READ", "read"]
+    assert result.table().rt[:2].tolist() == [500, 600.5]
     dots = result.figure("time", against="rt").axes[0].collections[0].get_offsets()
     assert_allclose(dots, np.c_[[500, 600.5], rows.time[:2]])
     assert Path("out/inputs/trials.csv").read_text() == simulated
@@ -108,6 +109,9 @@ def test_the_time_course_figure_draws_the_recorded_values():
     given = spec(trials="display\nREAD\nROAD", record_words=["read"]) | {"record": ["time_course"]}
     result = load(run(given, "out"))
     (line,) = result.figure(table="time_course", trial=2).axes[0].lines
+    assert (
+        result.figure(table="time_course", display="ROAD").axes[0].get_title() == "trial = 2: ROAD"
+    )
     assert_allclose(line.get_ydata(), result.rows("time_course", trial="2").activation)
 
 

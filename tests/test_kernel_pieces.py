@@ -10,7 +10,7 @@ from scipy import special, stats
 
 from cogsweep.simcore import Block, moments
 from cogsweep.simcore.choice import choose
-from cogsweep.simcore.elementary import exp, log, sigmoid, small_sin_cos
+from cogsweep.simcore.elementary import exp, exp2_falling, log, sigmoid, small_sin_cos
 from cogsweep.simcore.lanes import WIDTH, highest, load, pick, store, total, true_lanes, where
 from cogsweep.simcore.streams import (
     load_streams,
@@ -60,6 +60,11 @@ def test_exp_and_sigmoid_have_full_precision():
     assert_array_equal(in_lanes(exp, ends), [0, 0, 0, 1, np.inf, np.inf])
     assert_array_equal(in_lanes(sigmoid, ends), [0, 0, 0, 0.5, 1, 1])
     assert np.isnan(in_lanes(exp, np.array([np.nan]))).all()
+
+
+def test_falling_powers_of_two_have_full_precision():
+    x = -np.concatenate([rng.uniform(0, 1000, 10**5), rng.random(10**5), [0, 1100, np.inf]])
+    assert_allclose(in_lanes(exp2_falling, x), np.exp2(x), rtol=7e-16)
 
 
 def test_log_has_full_precision():

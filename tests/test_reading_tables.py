@@ -96,6 +96,8 @@ def test_a_cell_may_hold_a_line_break():
         ("t.csv", "word,n\na,inf\n", "must be a number"),
         ("t.csv", 'word,n\n"a,1\nb,2\nc,3\n', "row 2: a quotation mark is opened here"),
         ("t.csv", "item,n\na,1\n", "has no column 'word'; its header seems to be 'item', 'n'"),
+        ("t.csv", "able\ncake\nword\nwork\n", "row 3: this could be the header, or data"),
+        ("t.csv", "spelling,n\nthe,9\nword,3\nwork,1\n", "row 3: this could be the header"),
         ("t.csv", "word,Word\na,b\n", "two columns called 'Word'"),
         ("t.csv", b"\x89PNG\0\0\0", "not a text table"),
         ("t.xlsx", b"word", "not an Excel workbook"),
@@ -108,6 +110,15 @@ def test_a_cell_may_hold_a_line_break():
 def test_an_unclear_file_is_refused_with_the_cause(name, content, message):
     with pytest.raises(UserError, match=re.escape(message)):
         read(content, name).numbers("n")
+
+
+def test_data_that_names_columns_is_not_taken_for_the_header():
+    assert read("word,type\nread,x\nscaled frequency,word\ncake,x\n").rows == [2, 3, 4]
+
+
+def test_a_carried_column_of_unclear_numbers_gets_a_note(caplog):
+    assert read("word\trt\na\t1.234\n").typed("rt").tolist() == ["1.234"]
+    assert "could be a decimal" in caplog.text
 
 
 def test_a_sheet_can_be_named():

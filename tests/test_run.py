@@ -109,6 +109,12 @@ def test_conditions_are_summarised_over_participants_if_there_are_several():
     assert_allclose(summary[["n", "score", "score_sd"]], [[3, 2.5, 1], [3, 17 / 3 + 1, 1]])
 
 
+def test_conditions_that_look_like_numbers_stay_apart():
+    labels = ["1.1", "1.10", "NA", "none", "2"]
+    result = load(run(toy(inputs={"items": ITEMS | {"kind": labels}}, conditions=["kind"]), "out"))
+    assert result.summary.kind.tolist() == labels
+
+
 def test_conditions_that_differ_only_in_case_are_refused():
     with pytest.raises(UserError, match="kind has both 'x' and 'X'"):
         run(toy(inputs={"items": ITEMS | {"kind": list("xXyyy")}}, conditions=["kind"]), "out")
@@ -146,6 +152,14 @@ def test_finished_chunks_and_gaps_cover_each_cell_once(participants, points, cel
 def test_a_block_does_not_grow_with_the_participants():
     sizes = choose_sizes(build_study(SPEC | {"participants": 10**9}), 12 * 10**9, workers=2)
     assert sizes.block * 3 <= 2**18
+
+
+def test_one_costly_point_bounds_every_block():
+    sweep = {"trials": [1, 2, 50_000, 5, 10, 20]}
+    study = build_study(
+        {"model": "stroop", "participants": 99, "record": ["trials"], "sweep": sweep}
+    )
+    assert choose_sizes(study, 6 * 99, workers=2).block == 1
 
 
 def test_workers_follow_slurm(monkeypatch):

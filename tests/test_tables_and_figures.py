@@ -90,6 +90,22 @@ def test_two_swept_numbers_give_a_heat_map_per_condition():
     assert_allclose(close.collections[0].get_array().ravel(), expected)
 
 
+def test_unevenly_swept_values_get_equal_cells():
+    axes = (
+        checkerboard(sweep={"c": [0, 0.001, 0.01, 0.1, 1, 10], "r": [1, 2, 3, 4, 5, 6]})
+        .figure()
+        .axes[0]
+    )
+    assert [text.get_text() for text in axes.get_xticklabels()] == [
+        "0",
+        "0.001",
+        "0.01",
+        "0.1",
+        "1",
+        "10",
+    ]
+
+
 def test_points_that_form_no_grid_get_bars():
     (axes,) = checkerboard(points=[{"r": r, "c": r / 10} for r in (1, 2, 3)]).figure().axes
     assert [text.get_text() for text in axes.get_xticklabels()] == ["1, 0.1", "2, 0.2", "3, 0.3"]

@@ -31,10 +31,10 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         raise UserError(f"no row has any {result.measure(measure).name}; choose another --measure")
     note = inference.interval_note(result)
     conditions = varying(frame, manifest.conditions)
-    frame[_CONDITION] = condition_labels(frame, conditions)
-    if frame[_CONDITION].nunique() > (
-        _MOST_COLOURS if frame["point"].nunique() > 1 else _MOST_BARS
-    ):
+    frame[_CONDITION] = condition_labels(
+        frame, conditions + manifest.shown * (len(conditions) == 1)
+    )
+    if frame[_CONDITION].nunique() > _MOST_BARS:
         raise UserError(
             f"{frame[_CONDITION].nunique():,} conditions are too many to draw; choose some, as in "
             f"--where '{conditions[0]}=[...]', or draw them --against a column, "
@@ -47,7 +47,9 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
     points = frame["point"].nunique()
     numbers = [n for n in numbers if combinations(frame, counts.keys() - {n}) * counts[n] == points]
 
-    if len(numbers) > 1 and counts[numbers[1]] >= _FEWEST_FOR_MAP:
+    if frame[_CONDITION].nunique() > _MOST_COLOURS:
+        figure = _bars(frame, [], conditions, quantity, panels_for=list(counts))
+    elif len(numbers) > 1 and counts[numbers[1]] >= _FEWEST_FOR_MAP:
         rest = [name for name in counts if name not in numbers[:2]]
         figure = _heat_maps(frame, numbers[0], numbers[1], [*rest, _CONDITION], quantity)
         note = inference.source_note(result)
@@ -56,11 +58,12 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         # Of two factors, the first gets panels and the second colours.
         figure = _lines(frame, numbers[0], rest + conditions[:-1], conditions[-1:], quantity)
     else:
-        figure = _bars(frame, list(counts), conditions, quantity)
+        figure = _bars(frame, list(counts), conditions, quantity, panels_for=list(counts)[:-1])
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if (name := axis.get_label_text()) in manifest.units:
             axis.set_label_text(f"{name} ({manifest.units[name]})")
-    style.caption(figure, f"{note}.")
+    skips = (frame["n"] < result.summary["n"][frame.index]).any()
+    style.caption(figure, f"{note}.{' Null values are left out.' * int(skips)}")
     return figure
 
 
@@ -86,8 +89,14 @@ def _lines(
     return figure
 
 
-def _bars(frame: pd.DataFrame, swept: list[str], conditions: list[str], quantity: str) -> Figure:
-    hue, title, rest = _CONDITION, ", ".join(conditions), swept[:-1]
+def _bars(
+    frame: pd.DataFrame,
+    swept: list[str],
+    conditions: list[str],
+    quantity: str,
+    panels_for: list[str],
+) -> Figure:
+    hue, title, rest = _CONDITION, ", ".join(conditions), panels_for
     if swept and combinations(frame, rest) * frame[swept[-1]].nunique() == frame["point"].nunique():
         x = name = swept[-1]
     elif swept:
@@ -99,9 +108,10 @@ def _bars(frame: pd.DataFrame, swept: list[str], conditions: list[str], quantity
         x = name = conditions[0]
         hue = title = conditions[1]
     else:
-        x, name, hue = _CONDITION, title, "point"
+        x, name, hue = _CONDITION, title, _POINT
+        frame[_POINT] = ""
     bars = combinations(frame, {x, hue})
-    figure, panels = facets(frame, rest, size=(max(3, 0.3 * bars), 3))
+    figure, panels = facets(frame, rest, size=(max(3, min(0.3 * bars, 1 + 0.13 * bars)), 3))
     palette = style.legend(figure, frame[hue], title)
     for axes, rows in panels:
         plots.bars(axes, rows, x, hue, palette)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
@@ -17,6 +18,13 @@ def scatter(result: Stored, measure: str | None, against: str, where: dict[str, 
         raise UserError("--against needs a run on a table of trials, with no `conditions`")
     frame = selection.select(inference.means(result, measure), where)
     numeric = [name for name in result.manifest.carried if frame[name].dtype.kind in "if"]
+    if against in result.manifest.carried and against not in numeric:
+        odd = frame[against][
+            pd.to_numeric(frame[against], errors="coerce").isna() & (frame[against] != "")
+        ]
+        raise UserError(
+            f"{against} is text, as it has cells such as {[*odd, *frame[against]][0]!r}"
+        )
     if against not in numeric:
         raise unknown("numeric column", against, numeric)
     name = result.measure(measure)

@@ -50,12 +50,10 @@ def heat_map(
     axes: Axes, frame: pd.DataFrame, x: str, y: str, scale: Normalize, palette: str = "viridis"
 ) -> QuadMesh:
     grid = frame.pivot(index=y, columns=x, values="mean")
-    edges = _edges(grid.columns.to_numpy(float)), _edges(grid.index.to_numpy(float))
+    edges = _cells(axes, "x", grid.columns.to_numpy()), _cells(axes, "y", grid.index.to_numpy())
     shades = sns.color_palette(palette, as_cmap=True)
     mesh = axes.pcolormesh(*edges, grid, cmap=shades, norm=scale, linewidth=0)
     mesh.set_rasterized(True)
-    _scale(axes, "x", grid.columns.to_numpy())
-    _scale(axes, "y", grid.index.to_numpy())
     axes.set(xlabel=plain(x), ylabel=plain(y))
     return mesh
 
@@ -90,10 +88,16 @@ def _scale(axes: Axes, which: str, values: Array) -> None:
         whole_ticks(getattr(axes, f"{which}axis"))
 
 
-def _edges(centres: Array) -> Array:
-    if _is_logarithmic(centres):
-        return np.asarray(np.exp(_halfway(np.log(centres))))
-    return _halfway(centres)
+def _cells(axes: Axes, which: str, centres: Array) -> Array:
+    """Set up an axis of a heat map, and return its cells' edges. Uneven values get equal cells."""
+    is_log = _is_logarithmic(centres)
+    scaled = np.log(centres) if is_log else centres.astype(float)
+    if np.diff(scaled).max() < 2 * np.diff(scaled).min():
+        _scale(axes, which, centres)
+        return np.asarray(np.exp(_halfway(scaled)) if is_log else _halfway(scaled))
+    ticks = np.arange(0, len(centres), -(-len(centres) // 7))
+    getattr(axes, f"set_{which}ticks")(ticks, [f"{value:.3g}" for value in centres[ticks]])
+    return np.arange(len(centres) + 1) - 0.5
 
 
 def _halfway(centres: Array) -> Array:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from cogsweep.analysis import inference
 from cogsweep.analysis.figures import plots, selection, style
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.tables import label
+from cogsweep.analysis.tables import condition_labels, label
 from cogsweep.simcore.errors import UserError, unknown
 
 _MOST_LINES, _MOST_BINS = 30, 60
@@ -22,18 +22,18 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
     manifest = result.manifest
     result.require(table)
     if table not in manifest.plots:
-        raise unknown("table with a figure", table, manifest.plots)
+        raise UserError(f"{table} has no figure as a table; see --kind for the model's own figures")
     plot, labels = manifest.plots[table], manifest.labels[table]
     if y is not None and y not in labels:
         raise unknown("numeric column", y, labels)
-    # Points and conditions are chosen while reading, as the whole table may not fit in memory.
-    early = {n: v for n, v in where.items() if n in (*manifest.swept, *manifest.conditions)}
-    early = selection.matching(result.summary, early)
-    rows = result.rows(table, **{n: v for n, v in early.items() if n in result.columns(table)})
-    rows = selection.select(rows, where)
+    rows = _chosen_rows(result, table, where)
 
     split = [n for n in (*manifest.swept, *manifest.factors, *plot.panels) if n not in plot.lines]
     panels = selection.varying(rows, split)
+    if manifest.shown and (factor := manifest.factors[0]) in rows:
+        named = result.summary.drop_duplicates(factor).set_index(factor, drop=False)
+        titles = pd.Series(condition_labels(named, [factor, *manifest.shown], ": "), named.index)
+        rows[factor], panels = rows[factor].map(titles), list(dict.fromkeys([factor, *panels]))
     # A column with one value adds nothing to a line's name, unless it is all that there is.
     naming = selection.varying(rows, plot.lines) or list(plot.lines[:1])
     names = rows[naming].drop_duplicates()
@@ -44,10 +44,15 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
         curves = _distributions(rows, x, [*panels, _LINE])
     else:
         x, y = plot.x, y or plot.y
-        curves = rows.groupby([*panels, _LINE, x], sort=False)[y].mean().rename(" y").reset_index()
+        curves = (
+            rows.groupby([*panels, _LINE, x], sort=False, dropna=False)[y]
+            .mean()
+            .rename(" y")
+            .reset_index()
+        )
         y_label = labels[y]
 
-    figure, facets = selection.facets(curves, panels, size=(4, 2.8))
+    figure, facets = selection.facets(curves, panels, size=(4, 2.6), sharey=not plot.panels)
     for axes, shown in facets:
         lines = shown.groupby(_LINE, sort=False)
         if len(lines) > _MOST_LINES:
@@ -55,14 +60,43 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
                 f"{len(lines)} lines are too many; choose with --where {plot.lines[0]}=..."
             )
         for (name, line), look in zip(lines, style.line_looks(len(lines)), strict=True):
-            axes.plot(line[x], line[" y"], label=f" {style.plain(name)}", **look)
+            axes.plot(
+                line[x],
+                line[" y"],
+                label=f" {style.plain(name)}",
+                marker="o" * (len(line) == 1),
+                **look,
+            )
         axes.set(xlabel=labels[x], ylabel=y_label)
         if rows[x].dtype.kind == "i":
             plots.whole_ticks(axes.xaxis)
         if plot.lines:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(lines) // 12))
-    style.caption(figure, f"{inference.source_note(result, pooled=plot.y is None)}.")
+    style.caption(
+        figure, f"{inference.source_note(result, plot.y is None, rows['participant'].nunique())}."
+    )
     return figure
+
+
+def _chosen_rows(result: Stored, table: str, where: dict[str, Any]) -> pd.DataFrame:
+    """Points and conditions are chosen while reading, as the whole table may not fit in memory."""
+    manifest, columns = result.manifest, result.columns(table)
+    early = {name: x for name, x in where.items() if name in (*manifest.swept, *manifest.factors)}
+    early = selection.matching(
+        result.summary, {n: x for n, x in early.items() if n in result.summary}
+    )
+    # Carried columns are not repeated in a recorded table, so they choose its trials.
+    if carried := {name: x for name, x in where.items() if name not in columns}:
+        trials = result.summary if manifest.by_row else result.rows(point=0, participant=0)
+        factor = manifest.factors[0]
+        where = where | {factor: selection.select(trials, carried)[factor].unique().tolist()}
+        early[factor] = where[factor]
+    rows = result.rows(table, **{name: x for name, x in early.items() if name in columns})
+    if rows.empty:
+        raise UserError(f"{table} has no rows here: the model recorded nothing with these settings")
+    return selection.select(
+        rows, {n: x for n, x in where.items() if n in columns and n not in early}
+    )
 
 
 def _distributions(rows: pd.DataFrame, x: str, by: list[str]) -> pd.DataFrame:

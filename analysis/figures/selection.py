@@ -13,6 +13,7 @@ from cogsweep.analysis.tables import label
 from cogsweep.simcore.errors import UserError, unknown
 
 _MOST_PANELS = 24
+_TITLE_WIDTH = 34
 
 
 def matching(frame: pd.DataFrame, where: dict[str, Any]) -> dict[str, list[Any]]:
@@ -59,17 +60,29 @@ def facets(
             f"as in --where {names[0]}={label(frame[names[0]].iloc[0])}"
         )
     across = frame[names[-1]].nunique() if len(names) > 1 else count
+    across = across if count % across == 0 else count
     columns = across if 1 < across <= 4 else math.ceil(count / math.ceil(count / 4))
-    figure, panels = style.panels(count, columns, sharey=True, **options)
-    groups = frame.groupby(names, sort=False) if names else [((), frame)]
+    figure, panels = style.panels(count, columns, **{"sharey": True, **options})
+    groups = frame.groupby(names, sort=False, dropna=False) if names else [((), frame)]
 
     def each() -> Iterator[tuple[Axes, pd.DataFrame]]:
         for axes, (values, rows) in zip(panels, groups, strict=True):
             named = zip(names, values, strict=True)
-            parts = [style.plain(f"{n} = {label(v)}" if n[0] != " " else v) for n, v in named]
-            axes.set_title(("\n" if sum(map(len, parts)) > 32 else ", ").join(filter(None, parts)))
+            parts = [
+                style.plain(f"{n} = {label(v) or 'not given'}" if n[0] != " " else v)
+                for n, v in named
+            ]
+            axes.set_title(_title(list(filter(None, parts))))
             yield axes, rows
             if not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set_ylabel("")
 
     return figure, each()
+
+
+def _title(parts: list[str]) -> str:
+    lines: list[str] = []
+    for part in parts:
+        fits = lines and len(lines[-1]) + len(part) <= _TITLE_WIDTH
+        lines.append(f"{lines.pop()}, {part}" if fits else part)
+    return "\n".join(lines)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from cogsweep.analysis import inference
 from cogsweep.analysis.figures import selection, style
-from cogsweep.analysis.result import Result
+from cogsweep.analysis.folder import Stored
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.models.stroop.network import COLORS, TASKS
 
@@ -16,8 +16,8 @@ _INPUTS = {"color": ("red ink", "green ink"), "word": ("RED", "GREEN")}
 
 
 @style.styled
-def network(result: Result, **where: Any) -> Figure:
-    """The network with its mean weights, from a run that recorded them. Keywords choose a point."""
+def network(result: Stored, where: dict[str, Any]) -> Figure:
+    """The network with its mean weights, from a run that recorded them."""
     rows = selection.select(result.rows("weights"), where)
     if swept := selection.varying(rows, result.manifest.swept):
         raise UserError(f"choose one point, with a value for each of {', '.join(swept)}")

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from cogsweep import data
 from cogsweep.analysis import inference
-from cogsweep.analysis.figures import plots, stroop, style
+from cogsweep.analysis.figures import plots, style
 from cogsweep.analysis.formats import Printed, as_text
 from cogsweep.analysis.reproduce import Paper, Results, checked
 from cogsweep.analysis.result import Result
@@ -173,7 +173,7 @@ PAPER = Paper(
         "Onset asynchrony": _asynchrony,
     },
     figures={
-        "network": lambda results: stroop.network(results["stroop"]),
+        "network": lambda results: results["stroop"].figure(kind="network"),
         "error_curve": lambda results: results["stroop_exercises"].figure(
             table="training", target="red"
         ),

@@ -13,7 +13,7 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Points
 from cogsweep.simcore.block import Block, Outputs
-from cogsweep.simcore.model import Column, Factor, Model, require
+from cogsweep.simcore.model import Column, Factor, Model, note_idle, require
 from cogsweep.simcore.models.checkerboard.learners import fill_accuracy
 from cogsweep.simcore.models.checkerboard.stimuli import ITEMS, Recipe
 from cogsweep.simcore.parameters import Parameter
@@ -50,6 +50,9 @@ _PARAMETERS = (
 
 
 def _check(points: Points, _: Any) -> None:
+    for similarity, names in (("exponential", ("c", "p")), ("tile_sum", ("sigma",))):
+        if (points["similarity"] != similarity).all():
+            note_idle(points, names, f'similarity = "{similarity}"')
     size, per_row, flips = points["size"], points["differ_per_row"], points["flips"]
     train, test = points["train_per_type"], points["test_per_type"]
     require(

@@ -99,6 +99,7 @@ _MEASURES = (
     Column("cycles", "first cycle with a word recognised", int, True, "recognition time (cycles)"),
     Column("winner", "the word recognised", str, True),
     Column("time", "that crossing, between cycles", float, True, "recognition time (cycles)"),
+    Column("misread", "whether the winner is not the string shown", bool, label="misread"),
     Column("peak_activation", "highest activation of any word", label="peak word activation"),
     Column(
         "lexical_activity", "highest sum of positive word activations", label="lexical activity"
@@ -118,16 +119,17 @@ _TIME_COURSE = ExtraTable(
         Column("probability", "chance of reporting it", label="response probability"),
     ),
     plot=Plot(x="cycle", y="activation", lines=("unit", "position"), panels=("layer",)),
+    check=experiment.check_record,
 )
 
 MODEL = Model(
     name="ia",
     title="Interactive activation: letters and words (McClelland & Rumelhart 1981)",
     parameters=_PARAMETERS,
-    factors=(Factor("trial", "a row of the trials table", shown_with=("display",)),),
+    factors=(Factor("trial", "a row of the trials table"),),
     measures=_MEASURES,
     simulate=experiment.simulate,
-    headline=("accuracy", "time", "winner", "oscillating"),
+    headline=("accuracy", "time", "winner", "misread", "oscillating"),
     inputs=_INPUTS,
     tables=(_TIME_COURSE,),
     prepare=experiment.prepare,

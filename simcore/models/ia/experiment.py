@@ -16,9 +16,11 @@ from cogsweep.simcore.models.ia.kernel import MEASURES, new_workspace, run_trial
 from cogsweep.simcore.models.ia.lexicon import Lexicon, read_lexicon
 from cogsweep.simcore.models.ia.network import Network, build_network, pack_settings
 from cogsweep.simcore.models.ia.stimuli import Stimuli
-from cogsweep.simcore.models.ia.trials import Trials, read_trials, shown_rows
+from cogsweep.simcore.models.ia.time_course import Shown
+from cogsweep.simcore.models.ia.trials import UNCLEAR, Trials, read_trials, shown_rows
 
 _DEFAULT_PAIRS = 150
+_MOST_RECORDED_ROWS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,10 @@ def prepare(inputs: Inputs) -> Design:
     given = _generate(inputs, lexicon) if inputs["trials"] is None else inputs["trials"]
     table, labels, notes = shown_rows(given)
     trials, watched = read_trials(table, lexicon), time_course.read_watched(inputs, lexicon)
-    as_text = {"display", "target", "foil", "word_level"}
     return Design(
         levels={"trial": labels},
-        carried={
-            name: np.array(table.text(name), dtype=object) if name in as_text else table.typed(name)
-            for name in table.columns
-            if name != "trial"
-        },
+        carried=table.without("trial"),
+        shown=("display",),
         placeholders={"position": [str(slot + 1) for slot in range(lexicon.slots)]},
         data=Experiment(lexicon, build_network(lexicon), trials, watched),
         notes=lexicon.notes + notes,
@@ -52,39 +50,58 @@ def prepare(inputs: Inputs) -> Design:
 
 
 def check(points: Points, experiment: Experiment) -> None:
-    cycles = int(experiment.trials.durations(points["exposure"].max()).max())
+    cycles = experiment.trials.longest(points["exposure"])
     require(
         cycles * points["substeps"] <= MOST_CYCLES,
-        f"a display of {cycles:,} cycles with substeps = {{substeps}} is past the limit of "
+        f"a display of {{cycles:,}} cycles with substeps = {{substeps}} is past the limit of "
         f"{MOST_CYCLES:,} steps",
+        cycles=cycles,
         substeps=points["substeps"],
     )
+
+
+def check_record(points: Points, experiment: Experiment) -> None:
+    """One participant's time courses at one point are held in memory together."""
+    watched, trials = experiment.watched, experiment.trials
+    units = len(watched.words) + len(watched.letters)
+    units = units or watched.most_active + experiment.lexicon.slots
+    rows = units * int((trials.durations(points["exposure"].max()) + 1).sum())
+    if rows > _MOST_RECORDED_ROWS:
+        raise UserError(
+            f"time_course would have about {rows:,} rows at one point, and the limit is "
+            f"{_MOST_RECORDED_ROWS:,}; record fewer trials, or name fewer units"
+        )
 
 
 def simulate(block: Block) -> Outputs:
     experiment: Experiment = block.data
     trials, network, people = experiment.trials, experiment.network, block.people
     points, strengths = pack_settings(block.points, experiment.lexicon.slots)
-    longest, traced = int(trials.durations(points["exposure"].max()).max()), bool(block.record)
-    work = new_workspace(network, longest, int(points["substeps"].max()), traced)
+    longest, traced = trials.longest(points["exposure"]), bool(block.record)
+    work = new_workspace(
+        network, (longest * points["substeps"]).max(), (longest.max() + 1) * traced
+    )
     out = np.empty((len(MEASURES), *block.shape, len(trials.choice)))
     outputs: dict[str, Array | Labels | Rows] = {}
     if traced:
         found, one = [], np.empty((len(MEASURES), 1, 1, 1))
+        durations = [trials.durations(exposure) for exposure in points["exposure"]]
         for key in np.ndindex(out.shape[1:]):
             who, point, trial = key
             at, chosen = slice(point, point + 1), np.array([trial])
             run_trials(people[[who]], points[at], strengths[at], chosen, trials, network, work, one)
             out[:, who, point, trial] = one.ravel()
-            units = time_course.courses(
-                experiment.watched, trial, trials, points[at], network, work
+            shown = Shown(
+                int(durations[point][trial]), trials.choice[trial], bool(trials.has_words[trial])
             )
+            units = time_course.courses(experiment.watched, shown, points[at], network, work)
             found += [((who, point, trial), course) for course in units]
         outputs["time_course"] = time_course.as_rows(found, experiment.lexicon)
     else:
         run_trials(people, points, strengths, np.arange(out.shape[3]), trials, network, work, out)
     winner = np.nan_to_num(out[MEASURES.index("winner")], nan=-1).astype(np.int32)
     outputs |= dict(zip(MEASURES, out, strict=True))
+    outputs["misread"] = (winner >= 0) & (winner != trials.spelled) & (trials.spelled != UNCLEAR)
     return outputs | {"winner": Labels(winner, experiment.lexicon.words)}
 
 

@@ -40,10 +40,10 @@ class Workspace(NamedTuple):
     trace: Floats
 
 
-def new_workspace(network: Network, cycles: int, substeps: int, traced: bool) -> Workspace:
+def new_workspace(network: Network, steps: int, traced_cycles: int) -> Workspace:
     letters = letter_layer.new_letters(network)
-    history = letter_layer.new_history(network, cycles * substeps)
-    trace = np.empty(((cycles + 1) * traced, 2, *letters.activation.shape))
+    history = letter_layer.new_history(network, steps)
+    trace = np.empty((traced_cycles, 2, *letters.activation.shape))
     return Workspace(letters, word_layer.new_awake(network), history, trace)
 
 

@@ -53,8 +53,12 @@ def read_lexicon(table: Table, font: Font, lengths: Sequence[int], most: int) ->
     if left_out:
         some = ", ".join(map(repr, left_out[:3]))
         notes.append(
-            f"{table.source}: left out {len(left_out):,} rows with no word, or with a character "
-            f"that the font lacks, such as {some}."
+            f"{table.source}: rows left out for having no word, or a character that the font "
+            f"lacks: {len(left_out):,}, such as {some}."
+        )
+    if "frequency" in table and len(frequencies) > 100 and max(frequencies.values()) < 10:
+        notes.append(
+            f"{table.source}: frequency stays below 10. If it is a logarithm, give the counts."
         )
     if not frequencies:
         raise UserError(f"{table.source} has no words{' in this font' if left_out else ''}")

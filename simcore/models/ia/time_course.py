@@ -22,7 +22,7 @@ from cogsweep.simcore.models.ia.font import BLANK, normalise
 from cogsweep.simcore.models.ia.kernel import Workspace
 from cogsweep.simcore.models.ia.lexicon import Lexicon
 from cogsweep.simcore.models.ia.network import Network, running_mean
-from cogsweep.simcore.models.ia.trials import NO_CHOICE, Trials
+from cogsweep.simcore.models.ia.trials import NO_CHOICE
 
 
 class Watched(NamedTuple):
@@ -31,6 +31,12 @@ class Watched(NamedTuple):
     words: list[int]
     letters: list[tuple[int, int]]
     most_active: int
+
+
+class Shown(NamedTuple):
+    cycles: int
+    choice: Ints
+    has_words: bool
 
 
 class Course(NamedTuple):
@@ -58,14 +64,14 @@ def read_watched(inputs: Inputs, lexicon: Lexicon) -> Watched:
 
 
 def courses(
-    watched: Watched, trial: int, trials: Trials, point: Array, network: Network, work: Workspace
+    watched: Watched, shown: Shown, point: Array, network: Network, work: Workspace
 ) -> Iterator[Course]:
     """The watched units in the trial that `work` has just run, at the one point given."""
-    cycles = int(trials.durations(point["exposure"][0])[trial])
+    cycles = shown.cycles
     trace = work.trace[: cycles + 1, :, :, : network.having.shape[1]]
     letters = list(watched.letters)
     if watched.most_active:
-        slot, *alternatives = trials.choice[trial].tolist()
+        slot, *alternatives = shown.choice.tolist()
         for j, peaks in enumerate(trace[:, 0].max(axis=0)):
             risen = _highest(peaks, watched.most_active, above=point["letter_rest"][0])
             forced = alternatives if j == slot != NO_CHOICE else []
@@ -73,7 +79,7 @@ def courses(
     for slot, letter in letters:
         yield Course(slot, letter, trace[:, :, slot, letter].copy())
 
-    if not trials.has_words[trial]:
+    if not shown.has_words:
         return
     count, words = len(network.spelling), watched.words
     scratch = np.empty((3, padded(count)))

@@ -1,5 +1,6 @@
 """Turns a table of trials into the arrays that the kernel reads."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from cogsweep.simcore.models.ia.lexicon import Lexicon
 
 EXPOSURE = -1
 NO_CHOICE = -1
+NONWORD, UNCLEAR = -1, -2
 _SWITCH = dict.fromkeys(("", "on", "true", "yes", "1"), True)
 _SWITCH |= dict.fromkeys(("off", "false", "no", "0"), False)
 
@@ -24,6 +26,7 @@ class Trials(NamedTuple):
     target_field: Ints
     choice: Ints  # (trials, 3): the slot, the target and the foil; or NO_CHOICE
     has_words: Flags
+    spelled: Ints  # the word that the target field spells; or NONWORD, or UNCLEAR
     cycles: Ints  # of each field; or EXPOSURE
     glyphs: Ints  # (fields, slots): rows of `inputs`
     inputs: Floats  # (glyphs, present or absent, features)
@@ -33,25 +36,27 @@ class Trials(NamedTuple):
         cycles = np.where(self.cycles == EXPOSURE, exposure, self.cycles)
         return np.add.reduceat(cycles, self.first_field[:-1])
 
+    def longest(self, exposures: Ints) -> Ints:
+        """The cycles in the longest trial, at each exposure."""
+        distinct, which = np.unique(exposures, return_inverse=True)
+        return np.array([self.durations(exposure).max() for exposure in distinct])[which]
+
 
 def shown_rows(table: Table) -> tuple[Table, list[str], tuple[str, ...]]:
     """The rows that have a display, their labels, and a note of any others."""
     kept = [index for index, display in enumerate(table.text("display")) if display]
     if not kept:
         raise UserError(f"{table.source} has no rows with a display")
-    labels: dict[str, int] = {}
-    given = table.text("trial")
-    for index in kept:
-        label = given[index] or str(index + 1)
-        if labels.setdefault(label, index) != index:
-            raise table.error(
-                index,
-                f"the label {label!r} is also on row {table.rows[labels[label]]}; make each "
-                "trial's label different, or rename the column to have the rows numbered",
-            )
-    left_out = len(table) - len(kept)
-    note = f"{table.source}: left out {left_out:,} rows with no display."
-    return table.take(kept), list(labels), (note,) if left_out else ()
+    empty = [
+        row for row, display in zip(table.rows, table.text("display"), strict=True) if not display
+    ]
+    notes = [
+        f"{table.source}: rows left out for having no display: {len(empty):,}, from row {first}."
+        for first in empty[:1]
+    ]
+    numbers = [label or str(index + 1) for index, label in enumerate(table.text("trial"))]
+    shown = replace(table, columns={**table.columns, "trial": numbers}).take(kept)
+    return shown, shown.labels("trial"), tuple(notes)
 
 
 def read_trials(table: Table, lexicon: Lexicon) -> Trials:
@@ -78,10 +83,21 @@ def read_trials(table: Table, lexicon: Lexicon) -> Trials:
         first_field=first,
         target_field=first[:-1] + targets,
         choice=_read_choices(table, displays, lexicon),
+        spelled=_spelled([shown[i] for shown, i in zip(displays, targets, strict=True)], lexicon),
         has_words=np.array(table.each("word_level", _switch)),
         cycles=np.array([EXPOSURE if field.cycles is None else field.cycles for field in fields]),
         glyphs=np.array(glyphs),
         inputs=np.array(inputs),
+    )
+
+
+def _spelled(fields: list[Field], lexicon: Lexicon) -> Ints:
+    numbers, letters = {word: n for n, word in enumerate(lexicon.words)}, set(lexicon.font.letters)
+    return np.array(
+        [
+            numbers.get("".join(f.glyphs), NONWORD) if letters.issuperset(f.glyphs) else UNCLEAR
+            for f in fields
+        ]
     )
 
 

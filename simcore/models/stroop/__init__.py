@@ -3,12 +3,17 @@
 `network` and `training` also serve `stroop_static`. `cascade` runs the noisy trials.
 """
 
+from typing import Any
+
+import numpy as np
+
 from cogsweep.simcore.arrays import Flags, Points
-from cogsweep.simcore.model import Column, ExtraTable, Model, Plot
+from cogsweep.simcore.model import Column, ExtraTable, Model, Plot, require
 from cogsweep.simcore.models.stroop import experiment, shared
 from cogsweep.simcore.parameters import Parameter
 
 _MOST_CYCLES = 100_000
+_MOST_PER_CONDITION = 2 * 10**9
 
 
 def _amount(name: str, default: float, meaning: str) -> Parameter:
@@ -63,10 +68,22 @@ _TABLES = (
             Column("cycle", "1 is the target's first", int),
             Column("activation", "with its noise"),
         ),
-        Plot(x="cycle", y="activation", lines=("congruence", "unit"), panels=("layer",)),
+        Plot(x="cycle", y="activation", lines=("unit",), panels=("layer",)),
     ),
     *shared.TABLES,
 )
+
+
+def _check(points: Points, data: Any) -> None:
+    shared.check(points, data)
+    cycles = points["max_cycles"] - np.minimum(points["soa"], 0)
+    require(
+        points["trials"] * cycles <= _MOST_PER_CONDITION,
+        f"{{trials:,}} trials of up to {{cycles:,}} cycles is past the limit of "
+        f"{_MOST_PER_CONDITION:,} cycles; use more participants and fewer trials",
+        trials=points["trials"],
+        cycles=cycles,
+    )
 
 
 def _exact(points: Points) -> Flags:
@@ -84,6 +101,6 @@ MODEL = Model(
     simulate=experiment.simulate,
     headline=("rt_ms", "accuracy", "errors", "timeouts"),
     tables=_TABLES,
-    check=shared.check,
+    check=_check,
     exact=_exact,
 )

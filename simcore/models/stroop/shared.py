@@ -1,20 +1,18 @@
 """What `stroop` and `stroop_static` have in common: parameters, factors and training tables."""
 
-import logging
 from typing import Any
 
 import numpy as np
 
 from cogsweep.simcore.arrays import Ints, Points
 from cogsweep.simcore.block import Block, Labels, Rows, count_within
-from cogsweep.simcore.model import Column, ExtraTable, Factor, Plot, require
+from cogsweep.simcore.model import Column, ExtraTable, Factor, Plot, note_idle, require
 from cogsweep.simcore.models.stroop.network import COLORS, CONGRUENCES, SHAPE, TASKS
 from cogsweep.simcore.models.stroop.training import Networks
 from cogsweep.simcore.parameters import Parameter
 
 _MOST_UPDATES = 10**8
 
-logger = logging.getLogger(__name__)
 
 FACTORS = (
     Factor("task", "name the ink's color, or read the word", TASKS),
@@ -68,9 +66,8 @@ def parameters(
 
 def check(points: Points, _: Any) -> None:
     if (points["weights"] == "published").all():
-        for name in ("word_ratio", "epochs", "learning_rate", "learn_inputs", "initial_spread"):
-            if (points[name] != points[name][0]).any():
-                logger.warning(f'{name} has no effect unless weights = "trained".')
+        learning = "word_ratio", "epochs", "learning_rate", "learn_inputs", "initial_spread"
+        note_idle(points, learning, 'weights = "trained"')
     epochs, ratio = points["epochs"], points["word_ratio"]
     require(
         epochs * (2.0 + 2.0 * ratio) <= _MOST_UPDATES,

@@ -1,0 +1,3 @@
+from cogsweep.analysis.views.gcm import VIEW
+
+__all__ = ["VIEW"]

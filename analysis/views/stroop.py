@@ -1,0 +1,3 @@
+from cogsweep.analysis.views import View
+
+VIEW = View({"network": "stroop.network"})

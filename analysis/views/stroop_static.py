@@ -1,0 +1,3 @@
+from cogsweep.analysis.views.stroop import VIEW
+
+__all__ = ["VIEW"]

@@ -1,0 +1,1 @@
+"""What the models that choose a response from features have in common."""

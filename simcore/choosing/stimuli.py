@@ -1,0 +1,110 @@
+"""A table of stimuli, as features, and the responses to choose between."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cogsweep.simcore.arrays import Floats, Ints
+from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.inputs import Input, Inputs, Option, Table, TableInput
+from cogsweep.simcore.model import Design
+from cogsweep.simcore.parameters import Parameter
+
+UNSTUDIED = -1
+_NO_CATEGORY = ("", "NA", "None", "NaN")
+
+
+@dataclass(frozen=True)
+class Stimuli:
+    features: Sequence[str]
+    responses: Sequence[str]
+    values: Floats  # (stimuli, features)
+    category: Ints  # each one's response, or UNSTUDIED
+    strength: Floats
+
+    def with_probes(self, probes: Floats) -> "Stimuli":
+        """These stimuli, followed by unstudied ones."""
+        return replace(
+            self,
+            values=np.vstack([self.values, probes]),
+            category=np.append(self.category, np.full(len(probes), UNSTUDIED)),
+            strength=np.append(self.strength, np.zeros(len(probes))),
+        )
+
+
+def declare_inputs(has_memory: bool) -> tuple[Input, ...]:
+    required, optional = (("category",), ("strength",)) if has_memory else ((), ())
+    default = "; by default the categories found" if has_memory else ""
+    return (
+        TableInput("stimuli", "a row each", required, ("stimulus", *optional), named_in="features"),
+        Option(Parameter("features", "", "the columns that describe a stimulus"), many=True),
+        Option(Parameter("responses", "", f"the responses' names{default}"), many=True),
+    )
+
+
+def prepare(inputs: Inputs, has_memory: bool = False) -> Design:
+    table, features = inputs["stimuli"], inputs["features"]
+    if table is None or not features:
+        raise UserError('give stimuli = "a file" and features = ["its", "columns"]')
+    if not len(table):
+        raise UserError(f"{table.source} has no stimuli")
+    values = np.stack([_required_numbers(table, name) for name in features], axis=1)
+    responses, category, strength = (
+        inputs["responses"],
+        [UNSTUDIED] * len(table),
+        np.ones(len(table)),
+    )
+    if has_memory:
+        responses, category, strength = _read_memory(table, responses)
+    for kind, names in (("features", features), ("responses", responses)):
+        if len(set(names)) < len(names) or "" in names:
+            raise UserError(f"{kind} must all have different names, and none be empty")
+    if len(responses) < 2:
+        raise UserError('there must be two responses or more, as in responses = ["b", "p"]')
+
+    return Design(
+        levels={"stimulus": table.labels("stimulus"), "response": responses},
+        carried=table.without("stimulus"),
+        shown=(*features, "category") if has_memory else tuple(features),
+        placeholders={"feature": features, "response": responses},
+        data=Stimuli(features, responses, values, np.array(category), strength),
+    )
+
+
+def _required_numbers(table: Table, name: str) -> Floats:
+    numbers = table.numbers(name)
+    if np.isnan(numbers).any():
+        raise table.error(int(np.isnan(numbers).argmax()), f"{name} is missing")
+    return numbers
+
+
+def _read_memory(table: Table, responses: list[str]) -> tuple[list[str], list[int], Floats]:
+    found = dict.fromkeys(cell for cell in table.text("category") if cell not in _NO_CATEGORY)
+    if not responses:
+        for name in found:
+            if others := [x for x in found if x != name and x.casefold() == name.casefold()]:
+                raise UserError(
+                    f"{table.source} has the categories {name!r} and {others[0]!r}; spell them "
+                    "alike, or list both under responses"
+                )
+    responses = responses or list(found)
+    numbers = dict.fromkeys(_NO_CATEGORY, UNSTUDIED) | {x: i for i, x in enumerate(responses)}
+
+    def number(cell: str) -> int:
+        if cell not in numbers:
+            raise unknown("category", cell, responses)
+        return numbers[cell]
+
+    category = np.array(table.each("category", number))
+    strength = np.nan_to_num(table.numbers("strength"), nan=1.0)
+    if (strength < 0).any():
+        raise table.error(int(strength.argmin()), "strength must be 0 or more")
+    # Only ratios of strengths matter, and these cannot overflow a sum.
+    strength = np.where(category == UNSTUDIED, 0, strength)
+    strength /= strength.max() or 1
+    category[strength < 1e-200] = UNSTUDIED
+    for place, name in enumerate(responses):
+        if place not in category:
+            raise UserError(f"{table.source} has no stored item for the response {name!r}")
+    return responses, category.tolist(), strength
