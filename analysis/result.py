@@ -64,7 +64,10 @@ class Result(Stored):
         if against:
             return items.scatter(self, measure, against, where)
         view = view_of(self)
-        kind = kind or (None if measure else view.default(self)) or "means"
+        if kind not in (None, "means") and measure:
+            raise UserError(f"{kind} takes no measure; only means does")
+        is_plain = not measure and where.keys() <= {"point", *self.manifest.swept}
+        kind = kind or (view.default(self) if is_plain else None) or "means"
         if kind == "means":
             return default.default_figure(self, measure, where)
         if kind not in view.figures:

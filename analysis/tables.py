@@ -34,14 +34,14 @@ class Arranged:
         return Arranged(self.swept, self.keys[:rows], self.unprinted, means, claims, notes)
 
     def numbers(self) -> pd.DataFrame:
-        columns = [self.keys]
-        for name, frame in self.means:
-            endings = {"mean": name, "low": f"{name}_low", "high": f"{name}_high"}
-            columns.append(frame[list(endings)].rename(columns=endings))
-        for name, frame in self.claims.items():
-            endings = {"verdict": name} | {c: f"{name}_{c}" for c in ("difference", "effect_size")}
-            columns.append(frame[list(endings)].rename(columns=endings))
-        return pd.concat(columns, axis=1)
+        frames = [(name, frame[["mean", "low", "high"]]) for name, frame in self.means]
+        frames += [(n, f[["verdict", "difference", "effect_size"]]) for n, f in self.claims.items()]
+        table = pd.concat([self.keys, *(frame for _, frame in frames)], axis=1)
+        parts = [(name, part) for name, frame in frames for part in frame]
+        names = [name if part in ("mean", "verdict") else f"{name}_{part}" for name, part in parts]
+        if len({*self.keys, *names}) < table.shape[1]:  # as with the responses mid and mid_low
+            names = [f"{part}[{name}]" for name, part in parts]
+        return table.set_axis([*self.keys, *names], axis=1)
 
     def render(self, format: str) -> str:
         if format not in FORMATS:
@@ -50,9 +50,9 @@ class Arranged:
             return formats.as_csv(self.numbers())
         write, keys = formats.WRITERS[format], self.keys.drop(columns=self.unprinted)
         means = [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
-        if len(self.claims) < 2:
+        if not self.claims or (len(self.claims) == 1 and self.keys["point"].is_unique):
             return write(printed_keys(keys) + means + self._verdicts(self.keys.index), self.notes)
-        # Several claims would make the rows too long, so they get a table of their own.
+        # Verdicts belong to points, not to rows; and several would make the rows too long.
         points = self.keys[["point", *self.swept]].drop_duplicates("point")
         verdicts = write(printed_keys(points) + self._verdicts(points.index), self.notes)
         return f"{write(printed_keys(keys) + means)}\n\n{verdicts}"
@@ -84,7 +84,8 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
         frame = inference.means(result, name)
         means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
     first = next(iter(means.values()))
-    across = manifest.conditions[1:] if manifest.by_row else manifest.conditions
+    declared = [name for name in manifest.conditions if name in manifest.factors]
+    across = manifest.conditions[1:] if manifest.by_row else declared or manifest.conditions
     width = len(first[:conditions].drop_duplicates(across)) if across else 1
     across = across if width <= _MOST_CONDITION_COLUMNS else []
     down = [name for name in manifest.conditions if name not in across]
@@ -103,8 +104,7 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
     claims = {}
     if manifest.spec["claims"]:
         for claim, rows in inference.verdicts(result).groupby("claim", sort=False):
-            repeated = rows.set_index("point").loc[keys["point"]].reset_index()
-            claims[str(claim)] = repeated.assign(repeat=repeated["point"].duplicated())
+            claims[str(claim)] = rows.set_index("point").loc[keys["point"]].reset_index()
     return Arranged(
         manifest.swept, keys, unprinted, columns, claims, _notes(result, list(means), bool(claims))
     )
@@ -174,5 +174,5 @@ def _claim_cells(frame: pd.DataFrame) -> list[str]:
         size = "" if math.isnan(effect_size) else f", d = {effect_size:.2f}"
         return verdict if math.isnan(difference) else f"{verdict} ({difference:+.3g}{size})"
 
-    rows = frame[["repeat", "verdict", "difference", "effect_size"]].itertuples(index=False)
-    return ["" if repeat else cell(*figures) for repeat, *figures in rows]
+    rows = frame[["verdict", "difference", "effect_size"]].itertuples(index=False)
+    return [cell(*figures) for figures in rows]

@@ -26,7 +26,7 @@ logger = logging.getLogger("cogsweep")
 Folder = Annotated[Path, Argument(metavar="DIR", help="A result folder.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Workers. Default: every core.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results already there.")]
-Measure = Annotated[str | None, Option(metavar="M", help="Default: the model's main measures.")]
+Measure = Annotated[str | None, Option(metavar="M", help="A measure in place of the usual.")]
 
 
 class Format(StrEnum):

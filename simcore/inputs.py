@@ -14,7 +14,7 @@ from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.parameters import Parameter
 
 # What experiment software and spreadsheets write for a missing number.
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "."}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "."}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
@@ -145,7 +145,7 @@ class Table:
     def typed(self, name: str) -> Array:
         """A column as numbers if it holds nothing else, and otherwise as text: 01 is not 1."""
         cells = self.text(name)
-        filled = [cell for cell in cells if cell.casefold() not in _MISSING]
+        filled = [cell for cell in cells if cell.casefold() not in MISSING]
         if filled and not any(re.match(r"0\d|\d{16}", cell) for cell in filled):
             try:
                 numbers = self.numbers(name)
@@ -213,7 +213,7 @@ def _plain_numbers(cells: Sequence[str]) -> Floats | None:
 def _number(name: str, cell: str, mark: str) -> float:
     if cell.isascii() and cell.isdigit() and len(cell) < 300:
         return float(cell)
-    if cell.casefold() in _MISSING:
+    if cell.casefold() in MISSING:
         return math.nan
     plain = cell.replace("\N{MINUS SIGN}", "-")
     if not mark and any(pattern.fullmatch(plain) for pattern in _GROUPED.values()):

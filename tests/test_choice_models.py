@@ -223,6 +223,21 @@ def test_a_mistake_is_named(stimuli, change, message):
     assert not Path("out").exists()
 
 
+def test_a_table_as_pandas_or_a_spreadsheet_saves_it():
+    Path("s.csv").write_text("x,category\nFalse,1.0\nTrue,2.0\nTrue,N/A\nFALSE,?\n")
+    table = load(
+        run({"model": "gcm", "inputs": {"stimuli": "s.csv", "features": ["x"]}}, "out")
+    ).table()
+    assert_allclose(table["1"], 1 / (1 + np.exp([-1, 1, 1, -1])))
+
+
+def test_responses_keep_their_own_columns_and_panels():
+    inputs = {"stimuli": {"x": [1, 2, 4]}, "features": ["x"], "responses": ["mid", "mid_low"]}
+    result = load(run({"model": "logistic", "inputs": inputs, "fixed": {"w_x_mid": 1}}, "out"))
+    assert_allclose(result.table()["mean[mid_low]"], 1 / (1 + np.exp([1, 2, 4])))
+    assert len(result.figure(against="x").axes) == 2
+
+
 def test_a_run_with_weights_left_open_resumes_and_draws():
     spec = {
         "model": "gcm",

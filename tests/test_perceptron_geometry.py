@@ -50,6 +50,13 @@ def test_figure_4s_peak_whatever_the_units():
         assert_allclose(found, [0.9328941334, 0.0091573075, 0.0091573075], rtol=0, atol=1e-8)
 
 
+def test_a_response_that_only_ties_hides_no_border():
+    middle, twins = Perceptron.of([-1, 0, 1], [0, 0, 0]), Perceptron.of([1, 1, -1], [0, 0, 0])
+    assert (middle.border(0, 2), middle.border(0, 1), middle.region(1)) == ([], None, None)
+    assert twins.border(0, 2) == []
+    assert inside(twins.region(0), np.array([[-1], [1]])).tolist() == [False, True]
+
+
 def test_an_idle_feature_makes_the_peak_a_ridge():
     (peak,) = Perceptron(np.pad(FIGURE_4.nets, ((0, 0), (0, 1)))).extrema()
     assert peak.is_ridge

@@ -28,17 +28,18 @@ def curves(result: Stored, where: dict[str, Any]) -> Figure:
     stimuli, (x,) = _space(result, 1)
     figure, panels = _panels(result, where)
     shades = style.legend(figure, pd.Series(stimuli.responses), "response").values()
+    has_peaks = False
     for axes, point in panels:
         found = _evaluate(result, point, x[:, None])
         for measure, look in (("probability", "-"), ("activation", ":")):
             for values, shade in zip(found.get(measure, np.empty(0)).T, shades, strict=False):
                 axes.plot(x, values, look, color=shade)
         has_sigmoids = "activation" in found
-        _mark_extrema(axes, result, point, lambda peak: (peak.at[0], peak.probability))
+        has_peaks |= _mark_extrema(axes, result, point, lambda peak: (peak.at[0], peak.probability))
         axes.set(xlabel=style.plain(stimuli.features[0]), ylim=(-0.03, 1.03))
         axes.set_ylabel("probability or activation" if has_sigmoids else "response probability")
-    key = " Solid: probability p. Dotted: activation s. Triangles: local extrema of p."
-    style.caption(figure, f"model predictions.{key * has_sigmoids}")
+    key = " Solid: probability p. Dotted: activation s." * has_sigmoids
+    style.caption(figure, f"model predictions.{key}{' Triangles: local extrema of p.' * has_peaks}")
     return figure
 
 

@@ -47,7 +47,15 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
     points = frame["point"].nunique()
     numbers = [n for n in numbers if combinations(frame, counts.keys() - {n}) * counts[n] == points]
 
-    if frame[_CONDITION].nunique() > _MOST_COLOURS:
+    # Many conditions still fit on lines if each of their factors has few levels.
+    is_long = bool(numbers) and counts[numbers[0]] >= _FEWEST_FOR_MAP
+    fits_lines = (
+        is_long
+        and len(counts) == 1
+        and len(conditions) == 2
+        and frame[conditions[1]].nunique() <= _MOST_COLOURS
+    )
+    if frame[_CONDITION].nunique() > _MOST_COLOURS and not fits_lines:
         figure = _bars(frame, [], conditions, quantity, panels_for=list(counts))
     elif len(numbers) > 1 and counts[numbers[1]] >= _FEWEST_FOR_MAP:
         rest = [name for name in counts if name not in numbers[:2]]

@@ -31,8 +31,8 @@ def scatter(result: Stored, measure: str | None, against: str, where: dict[str, 
     if frame["mean"].isna().all():
         raise UserError(f"no row has any {name.name}; choose another --measure")
 
-    swept = selection.varying(frame, result.manifest.swept)
-    figure, facets = selection.facets(frame, swept, size=(3.2, 2.8) if swept else (4, 3.2))
+    split = selection.varying(frame, [*result.manifest.swept, *result.manifest.factors[1:]])
+    figure, facets = selection.facets(frame, split, size=(3.2, 2.8) if split else (4, 3.2))
     for axes, rows in facets:
         dots = rows[[against, "mean"]].dropna()
         look = {"s": 12, "linewidth": 0, "alpha": min(0.9, 12 / (1 + len(dots)) ** 0.5)}

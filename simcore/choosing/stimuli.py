@@ -1,5 +1,6 @@
 """A table of stimuli, as features, and the responses to choose between."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Input, Inputs, Option, Table, TableInput
+from cogsweep.simcore.inputs import MISSING, Input, Inputs, Option, Table, TableInput, fold
 from cogsweep.simcore.model import Design
 from cogsweep.simcore.parameters import Parameter
 
 UNSTUDIED = -1
-_NO_CATEGORY = ("", "NA", "None", "NaN")
+_NO_CATEGORY = {*MISSING, "?", "-"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def prepare(inputs: Inputs, has_memory: bool = False) -> Design:
     table, features = inputs["stimuli"], inputs["features"]
     if table is None or not features:
         raise UserError('give stimuli = "a file" and features = ["its", "columns"]')
+    for name in {"category", "strength"} & set(map(fold, features)) if has_memory else ():
+        raise UserError(f"{name} describes a stored item, so give that feature another name")
     if not len(table):
         raise UserError(f"{table.source} has no stimuli")
     values = np.stack([_required_numbers(table, name) for name in features], axis=1)
@@ -73,6 +76,8 @@ def prepare(inputs: Inputs, has_memory: bool = False) -> Design:
 
 
 def _required_numbers(table: Table, name: str) -> Floats:
+    if {cell.casefold() for cell in table.text(name)} <= {"true", "false"}:
+        return np.array([cell.casefold() == "true" for cell in table.text(name)], dtype=float)
     numbers = table.numbers(name)
     if np.isnan(numbers).any():
         raise table.error(int(np.isnan(numbers).argmax()), f"{name} is missing")
@@ -80,7 +85,12 @@ def _required_numbers(table: Table, name: str) -> Floats:
 
 
 def _read_memory(table: Table, responses: list[str]) -> tuple[list[str], list[int], Floats]:
-    found = dict.fromkeys(cell for cell in table.text("category") if cell not in _NO_CATEGORY)
+    cells = table.text("category")
+    labels = {x for x in cells if x in responses or x.casefold() not in _NO_CATEGORY}
+    # pandas writes whole numbers as 1.0 once their column has an empty cell.
+    were_whole = all(re.fullmatch(r"\d+\.0", x) and x not in responses for x in labels)
+    names = {x: x.removesuffix(".0") if were_whole else x for x in cells if x in labels}
+    found = list(names.values())
     if not responses:
         for name in found:
             if others := [x for x in found if x != name and x.casefold() == name.casefold()]:
@@ -88,13 +98,12 @@ def _read_memory(table: Table, responses: list[str]) -> tuple[list[str], list[in
                     f"{table.source} has the categories {name!r} and {others[0]!r}; spell them "
                     "alike, or list both under responses"
                 )
-    responses = responses or list(found)
-    numbers = dict.fromkeys(_NO_CATEGORY, UNSTUDIED) | {x: i for i, x in enumerate(responses)}
+    responses = responses or found
 
     def number(cell: str) -> int:
-        if cell not in numbers:
+        if cell in names and names[cell] not in responses:
             raise unknown("category", cell, responses)
-        return numbers[cell]
+        return responses.index(names[cell]) if cell in names else UNSTUDIED
 
     category = np.array(table.each("category", number))
     strength = np.nan_to_num(table.numbers("strength"), nan=1.0)

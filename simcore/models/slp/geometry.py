@@ -57,13 +57,21 @@ class Perceptron:
         return np.asarray((self.nets[m] - self.nets[n]) / 2)
 
     def region(self, j: int) -> list[Linear] | None:
-        """Where response j is the likeliest."""
-        return self._simplified(self._advantages(j, j))
+        """Where response j is the likeliest, alone or beside an identical response."""
+        return self._simplified([lead for lead in self._advantages(j, j) if lead.any()])
 
     def border(self, m: int, n: int) -> list[Linear] | None:
-        """The part of the pair's boundary where they beat every other response."""
+        """The part of the pair's boundary where their regions meet."""
         boundary = self.differential(m, n)
-        return self._simplified(self._advantages(m, n), boundary) if boundary[1:].any() else None
+        if not boundary[1:].any() or self.region(m) is None or self.region(n) is None:
+            return None
+        # A third response that ties along the whole boundary takes none of it away.
+        leads = [
+            f
+            for f in self._advantages(m, n)
+            if np.linalg.matrix_rank(np.array([f, boundary]) / self._scales) > 1
+        ]
+        return self._simplified(leads, boundary)
 
     def dont_know(self, threshold: float = DONT_KNOW_THRESHOLD) -> list[Linear] | None:
         """Where every d_j exceeds the threshold, so that all responses are about equally likely."""
