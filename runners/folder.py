@@ -23,6 +23,7 @@ from cogsweep.runners.manifest import Manifest, read_manifest
 from cogsweep.runners.paths import CLAIMS, SUMMARY, damaged, parts, sizes, whole_size
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.moments import pack, unpack
 
 _LOCK = "cogsweep.lock"
 # File managers leave these in any folder that they show.
@@ -56,7 +57,7 @@ class Folder:
             receipt,
             spans=[(span.start, span.stop) for span in chunk],
             sizes=[draft.stat().st_size for draft in drafts.values()],
-            moments=moments,
+            moments=pack(moments),
             run=self.manifest.fingerprint,  # a power cut can undo the deletions of --overwrite
         )
         _move_in(receipt, self._receipts / receipt.name)
@@ -102,7 +103,9 @@ class Folder:
             written = (self.path / t / f"{receipt.stem}.parquet" for t in self.manifest.tables)
             is_whole = list(map(whole_size, written)) == content["sizes"].tolist()
             if is_whole and content["run"] == self.manifest.fingerprint:
-                return Chunk(*(range(*span) for span in content["spans"])), content["moments"]
+                return Chunk(*(range(*span) for span in content["spans"])), unpack(
+                    content["moments"]
+                )
         return None
 
     def _empty(self) -> None:

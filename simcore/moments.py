@@ -31,6 +31,15 @@ def merge(into: Floats, rows: Ints, more: Floats) -> None:
     _merge(into, rows, np.ascontiguousarray(more))
 
 
+def pack(moments: Floats) -> Floats:
+    """For storing: where no count is above 1, the values alone say everything."""
+    return moments if moments[0].max() > 1 else mean(moments)[None]
+
+
+def unpack(packed: Floats) -> Floats:
+    return packed if len(packed) == 3 else over_rows(packed)
+
+
 def mean(moments: Floats) -> Floats:
     return np.where(moments[0] > 0, moments[1], np.nan)
 

@@ -83,6 +83,16 @@ def test_a_damaged_folder_is_refused_and_then_repaired(cut_into, name, harm):
     assert_same_run(load(run(SPEC, "out")), expected)
 
 
+def test_a_lone_participants_run_with_nulls_is_repaired_from_its_receipts(cut_into):
+    cut_into(1, 1)
+    spec = SPEC | {"participants": 1}
+    expected = load(run(spec, "clean"))
+    (run(spec, "out") / "summary.parquet").unlink()
+    before = parts()
+    assert_same_run(load(run(spec, "out")), expected)
+    assert parts() == before
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -129,7 +129,10 @@ def _run_trial(
                 continue
             since_target += 1
             peak, most_activity = max(peak, top), max(most_activity, activity)
-            if slot != NO_CHOICE:
+            is_due = since_target == 1 or len(trace) > 0  # `last_read` is not this slot's
+            if slot != NO_CHOICE and (
+                is_due or letter_layer.has_gained(letters, slot, target, network)
+            ):
                 letter_layer.read_out(letters, slot, network, s)
                 advantage = letters.probability[target] - letters.probability[foil]
                 accuracy = max(accuracy, 0.5 + 0.5 * advantage)

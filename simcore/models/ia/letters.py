@@ -26,7 +26,9 @@ class Letters(NamedTuple):
     fired: Array
     fired_count: Ints
     slot_output: Floats
+    # Of the slot last read out: its letters' chances of being reported, and their means then.
     probability: Floats
+    last_read: Floats
 
 
 class History(NamedTuple):
@@ -44,7 +46,7 @@ def new_letters(network: Network) -> Letters:
     activation, mean, bottom_up, top_down = aligned((4, *shape))
     fired = np.zeros(shape, bool), np.zeros(shape, np.uint32), np.zeros(slots, np.int64)
     return Letters(
-        activation, mean, bottom_up, top_down, *fired, np.zeros(slots), aligned((width,))
+        activation, mean, bottom_up, top_down, *fired, np.zeros(slots), *aligned((2, width))
     )
 
 
@@ -155,9 +157,23 @@ def average(letters: Letters, slot: int, settings: Settings) -> None:
 
 
 @inline
+def has_gained(letters: Letters, slot: int, target: int, network: Network) -> bool:
+    """Whether the target's mean has gained on any letter's since the last read-out.
+
+    If not, its advantage in a forced choice cannot have grown.
+    """
+    change, behind = letters.mean[slot, target] - letters.last_read[target], 0
+    for first in range(0, len(letters.last_read), WIDTH):
+        others = load(letters.mean, (slot, first)) - load(letters.last_read, first)
+        behind |= true_lanes(others - load(network.is_letter, first) < change)
+    return behind != 0
+
+
+@inline
 def read_out(letters: Letters, slot: int, network: Network, settings: Settings) -> None:
     """Fill `probability` with the chance of reporting each letter in a slot."""
     for first in range(0, len(letters.probability), WIDTH):
+        store(letters.last_read, first, load(letters.mean, (slot, first)))
         strength = settings.letter_scale * load(letters.mean, (slot, first))
         store(letters.probability, first, strength + load(network.is_letter, first))
     choose(letters.probability)
