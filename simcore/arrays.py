@@ -25,3 +25,8 @@ def as_records(points: Points) -> Array:
     for name, values in numeric.items():
         records[name] = values
     return records
+
+
+def compact(values: Array) -> Array:
+    """One value in place of a parameter that was broadcast from it, and otherwise all of them."""
+    return values[:1] if values.strides == (0,) else values

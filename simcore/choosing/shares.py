@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Floats, Points
+from cogsweep.simcore.arrays import Floats, Points, compact
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.jit import jit
 from cogsweep.simcore.parameters import Parameter
@@ -21,8 +21,8 @@ def share(name: str, meaning: str, shared: bool = False) -> Parameter:
 
 
 def shares(points: Points, prefix: str, names: Sequence[str]) -> Floats:
-    """(names, points)"""
-    values = np.stack([points[f"{prefix}_{name}"] for name in names])
+    """(names, points); or (names, 1) if no point differs."""
+    values = np.stack(np.broadcast_arrays(*(compact(points[f"{prefix}_{name}"]) for name in names)))
     if (wrong := _fill(values)) >= 0:
         given = {f"{prefix}_{name}": points[f"{prefix}_{name}"][wrong] for name in names}
         listed = ", ".join(f"{name} = {x:g}" for name, x in given.items() if not np.isnan(x))

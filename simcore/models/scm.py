@@ -31,6 +31,7 @@ def _predict(points: Points, stimuli: Stimuli) -> dict[str, Floats]:
     c = np.stack([points[f"c_{feature}"] for feature in stimuli.features], axis=1)
     with np.errstate(divide="ignore"):
         log_bias = np.log(shares(points, "bias", stimuli.responses).T)
+    log_bias = np.broadcast_to(log_bias, (len(c), len(stimuli.responses)))
     probability = np.empty((len(c), len(stimuli.values), len(stimuli.responses)))
     lanes = by_lane(prototypes(points, stimuli)), by_lane(c), by_lane(log_bias)
     _respond(*lanes, stimuli.values, probability)

@@ -6,7 +6,7 @@ P(J | i) is proportional to bias_J (sum over j in J of m_j s_ij)^gamma
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Floats, Points
+from cogsweep.simcore.arrays import Floats, Points, compact
 from cogsweep.simcore.choosing.responses import choice_model
 from cogsweep.simcore.choosing.shares import share, shares
 from cogsweep.simcore.choosing.stimuli import Stimuli
@@ -20,7 +20,7 @@ _LEARNERS = ("exemplar", "prototype")
 
 def _settings(points: Points, stimuli: Stimuli) -> Settings:
     weights, bias = shares(points, "w", stimuli.features), shares(points, "bias", stimuli.responses)
-    c, r, p, gamma = (np.array(points[name]) for name in ("c", "r", "p", "gamma"))
+    c, r, p, gamma = (np.array(compact(points[name])) for name in ("c", "r", "p", "gamma"))
     return Settings(weights, r, p, c, gamma, bias)
 
 
@@ -30,7 +30,8 @@ def _check(points: Points, stimuli: Stimuli) -> None:
 
 
 def _predict(points: Points, stimuli: Stimuli) -> dict[str, Floats]:
-    settings, is_exemplar = _settings(points, stimuli), points["learner"] == "exemplar"
+    settings, learners = _settings(points, stimuli), points["learner"]
+    is_exemplar = np.broadcast_to(compact(learners) == "exemplar", len(learners))
     probability = np.empty((len(is_exemplar), len(stimuli.values), len(stimuli.responses)))
     for learner, chosen in zip(_LEARNERS, (is_exemplar, ~is_exemplar), strict=True):
         if chosen.any():

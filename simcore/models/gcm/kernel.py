@@ -29,7 +29,7 @@ from cogsweep.simcore.lanes import (
 from cogsweep.simcore.models.gcm import distances
 from cogsweep.simcore.models.gcm.distances import Metric, log_or_minus_infinity
 from cogsweep.simcore.models.gcm.memory import Memory
-from cogsweep.simcore.models.gcm.packing import Runs, Settings, pack
+from cogsweep.simcore.models.gcm.packing import Runs, Settings, at, pack
 from cogsweep.simcore.similarity import power_gap, relative_similarity
 from cogsweep.simcore.workspace import aligned
 
@@ -109,8 +109,8 @@ def _fill(
                     _write_tests(memory, test, work.point[depth, 0], work, out)
                     continue
                 for response in range(out.shape[2]):
-                    at = depth, memory.row_of_test[test] * out.shape[2] + response
-                    store(work.finished, at, load(work.quick, response))
+                    cell = depth, memory.row_of_test[test] * out.shape[2] + response
+                    store(work.finished, cell, load(work.quick, response))
         if not is_alone:
             _write_points(lanes, deepest, work, flat)
 
@@ -158,16 +158,19 @@ def _take_runs(s: Settings, points: Ints, runs: Runs, first: int, lanes: int, wo
     """Spare lanes and depths repeat a point, which then writes the same result again."""
     for lane in range(WIDTH):
         run = first + min(lane, lanes - 1)
-        point = np.uint64(points[runs.start[run]])
-        work.metric.r[lane], work.metric.p[lane] = s.r[point], s.p[point]
+        point = points[runs.start[run]]
+        work.metric.r[lane], work.metric.p[lane] = s.r[at(s.r, point)], s.p[at(s.p, point)]
         for k in range(len(s.weights)):
-            work.metric.weights[k, lane] = s.weights[k, point]
+            work.metric.weights[k, lane] = s.weights[k, at(s.weights, point)]
         for depth in range(runs.length[first]):
-            point = np.uint64(points[runs.start[run] + min(depth, runs.length[run] - 1)])
+            point = points[runs.start[run] + min(depth, runs.length[run] - 1)]
             work.point[depth, lane] = point
-            work.c[depth, lane], work.gamma[depth, lane] = s.c[point], s.gamma[point]
+            work.c[depth, lane], work.gamma[depth, lane] = (
+                s.c[at(s.c, point)],
+                s.gamma[at(s.gamma, point)],
+            )
             for response in range(len(s.bias)):
-                work.bias[depth, response, lane] = s.bias[response, point]
+                work.bias[depth, response, lane] = s.bias[response, at(s.bias, point)]
 
 
 @inline
@@ -199,8 +202,8 @@ def _sum_similarities(memory: Memory, test: int, is_twin: bool, deepest: int, wo
 
 
 @inline
-def _add(sums: Floats, at: tuple[Any, Any, Any], strength: float, similarity: Lanes) -> None:
-    store(sums, at, load(sums, at) + strength * similarity)
+def _add(sums: Floats, cell: tuple[Any, Any, Any], strength: float, similarity: Lanes) -> None:
+    store(sums, cell, load(sums, cell) + strength * similarity)
 
 
 @inline

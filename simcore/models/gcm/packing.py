@@ -17,7 +17,7 @@ GENERAL = 0
 
 
 class Settings(NamedTuple):
-    """The last axis of each is the point."""
+    """The last axis of each is the point, or has one value for all points: index it with `at`."""
 
     weights: Floats
     r: Floats
@@ -41,6 +41,11 @@ def pack(settings: Settings, points: Ints) -> Runs:
 
 
 @inline
+def at(values: Floats, point: int) -> np.uint64:
+    return np.uint64(min(point, values.shape[-1] - 1))
+
+
+@inline
 def quick_exponent(value: float) -> int:
     """1 or 2, which need no `pow`; or GENERAL."""
     return 1 if value == 1 else 2 if value == 2 else GENERAL
@@ -49,16 +54,15 @@ def quick_exponent(value: float) -> int:
 @jit
 def _find_runs(s: Settings, points: Ints, longest: int) -> Runs:
     start, length = np.empty(len(points), np.int64), np.zeros(len(points), np.int64)
-    paths, run, before = np.empty(len(points), np.int16), -1, np.uint64(0)
+    paths, run, before = np.empty(len(points), np.int16), -1, 0
     for place in range(len(points)):
-        point = np.uint64(points[place])
-        path = (
-            6 * quick_exponent(s.r[point]) + 2 * quick_exponent(s.p[point]) + (s.gamma[point] == 1)
-        )
+        point = points[place]
+        r, p, gamma = s.r[at(s.r, point)], s.p[at(s.p, point)], s.gamma[at(s.gamma, point)]
+        path = 6 * quick_exponent(r) + 2 * quick_exponent(p) + (gamma == 1)
         joins = run >= 0 and length[run] < longest and path == paths[run]
-        joins = joins and s.r[point] == s.r[before] and s.p[point] == s.p[before]
-        for feature in range(len(s.weights) if joins else 0):
-            joins &= s.weights[feature, point] == s.weights[feature, before]
+        joins = joins and r == s.r[at(s.r, before)] and p == s.p[at(s.p, before)]
+        for k in range(len(s.weights) if joins else 0):
+            joins &= s.weights[k, at(s.weights, point)] == s.weights[k, at(s.weights, before)]
         if not joins:
             run += 1
             start[run], paths[run] = place, path
