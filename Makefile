@@ -8,7 +8,7 @@ PAPERS := lamberts ia stroop slp
 .PHONY: help install reproduce $(PAPERS) sweep test lint bench
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[^\t]*:.*## / { sub(/\$$\(PAPERS\)/, "$(PAPERS)"); printf "  %-20s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[^\t]*:.*## / { sub(/\$$\(PAPERS\)/, "$(PAPERS)"); printf "  %-24s %s\n", $$1, $$2 }' Makefile
 
 install: $(INSTALLED) ## Build .venv with cogsweep and its development tools
 
