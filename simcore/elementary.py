@@ -1,11 +1,14 @@
 """exp, log, the sigmoid, sine and cosine on lanes, to within a few units in the last place."""
 
 import math
+import sys
 
 import numpy as np
 
 from cogsweep.simcore.jit import inline
 from cogsweep.simcore.lanes import Lanes, maximum, minimum, reinterpret
+
+SMALLEST, LARGEST = sys.float_info.min, sys.float_info.max
 
 # ln 2 in two parts. The first is short enough that its product with any exponent is exact.
 _LN2_HIGH = 2977044471 / 2**32

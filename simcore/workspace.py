@@ -1,10 +1,11 @@
-"""Scratch memory for kernels that work in lanes."""
+"""Memory laid out for kernels that work in lanes."""
 
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import DTypeLike
 
 from cogsweep.simcore.arrays import Array
+from cogsweep.simcore.lanes import WIDTH
 
 _CACHE_LINE = 64
 
@@ -18,3 +19,9 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
     spare = np.zeros(count + _CACHE_LINE // 8, dtype)
     start = -np.int64(spare.ctypes.data) % _CACHE_LINE // 8
     return spare[start : start + count].reshape(shape)
+
+
+def by_lane(values: Array) -> Array:
+    """(points, ...) -> (..., points). The last point repeats, so any point can start a vector."""
+    places = np.minimum(np.arange(len(values) + WIDTH - 1), len(values) - 1)
+    return np.ascontiguousarray(np.moveaxis(values[places], 0, -1))

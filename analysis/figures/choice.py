@@ -35,7 +35,9 @@ def curves(result: Stored, where: dict[str, Any]) -> Figure:
             for values, shade in zip(found.get(measure, np.empty(0)).T, shades, strict=False):
                 axes.plot(x, values, look, color=shade)
         has_sigmoids = "activation" in found
-        has_peaks |= _mark_extrema(axes, result, point, lambda peak: (peak.at[0], peak.probability))
+        has_peaks |= has_sigmoids and _mark_extrema(
+            axes, result, point, lambda peak: (peak.at[0], peak.probability)
+        )
         axes.set(xlabel=style.plain(stimuli.features[0]), ylim=(-0.03, 1.03))
         axes.set_ylabel("probability or activation" if has_sigmoids else "response probability")
     key = " Solid: probability p. Dotted: activation s." * has_sigmoids
@@ -64,11 +66,22 @@ def territory(result: Stored, where: dict[str, Any]) -> Figure:
             lead = np.ma.masked_where((winner != m) & (winner != n), rank[..., m] - rank[..., n])
             axes.contour(x, y, lead, [0], colors="0.1", linewidths=1)
         if "activation" in found:
+            for m, n in combinations(range(len(shades)) if len(shades) > 2 else (), 2):
+                axes.contour(
+                    x,
+                    y,
+                    rank[..., m] - rank[..., n],
+                    [0],
+                    colors="0.3",
+                    linewidths=0.6,
+                    linestyles=":",
+                )
+                keys["Dotted lines are the rest of each pair's boundary."] = True
             least, limit = found["activation"].min(axis=-1), 1 / (1 + np.exp(-DONT_KNOW_THRESHOLD))
             axes.contourf(x, y, least, [limit, 2], colors=[(0.3, 0.3, 0.3, 0.35)])
             if least.max() > limit:
                 keys[f"Grey is don't know (every d above {DONT_KNOW_THRESHOLD:g})."] = True
-        if _mark_extrema(axes, result, point, lambda peak: peak.at):
+        if "activation" in found and _mark_extrema(axes, result, point, lambda peak: peak.at):
             keys["Triangles are local extrema."] = True
         for category in np.unique(stimuli.category[stimuli.category != UNSTUDIED]):
             items, marker = stimuli.values[stimuli.category == category], _MARKERS[category % 10]
@@ -155,8 +168,6 @@ def _evaluate(result: Stored, point: int, probes: Floats) -> dict[str, Floats]:
 
 
 def _mark_extrema(axes: Axes, result: Stored, point: int, place: Any) -> bool:
-    if result.manifest.spec["model"] != "slp":
-        return False
     peaks = [peak for peak in geometry.perceptron_at(result, point).extrema() if not peak.is_ridge]
     for peak in peaks:
         marker = "^" if peak.is_maximum else "v"

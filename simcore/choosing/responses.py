@@ -10,7 +10,7 @@ from cogsweep.simcore.arrays import Floats, Ints, Points, Words
 from cogsweep.simcore.block import Block, Outputs
 from cogsweep.simcore.choosing.stimuli import Stimuli, declare_inputs, prepare
 from cogsweep.simcore.jit import inline, jit
-from cogsweep.simcore.lanes import WIDTH, padded
+from cogsweep.simcore.lanes import WIDTH
 from cogsweep.simcore.model import Column, Factor, Model
 from cogsweep.simcore.parameters import Parameter
 from cogsweep.simcore.streams import next_uniform, open_stream
@@ -44,12 +44,6 @@ def choice_model(
         exact=lambda points: points["trials"] == 0,
         **declaration,
     )
-
-
-def by_lane(values: Floats) -> Floats:
-    """(points, ...) -> (..., points), with the last point repeated to fill a vector."""
-    places = np.minimum(np.arange(padded(len(values))), len(values) - 1)
-    return np.ascontiguousarray(np.moveaxis(values[places], 0, -1))
 
 
 @inline

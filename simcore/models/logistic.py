@@ -6,12 +6,12 @@ from cogsweep.simcore.arrays import Floats, Points
 from cogsweep.simcore.choice import choose_rows
 from cogsweep.simcore.choosing import linear
 from cogsweep.simcore.choosing.linear import net_input
-from cogsweep.simcore.choosing.responses import by_lane, choice_model, put_lanes
+from cogsweep.simcore.choosing.responses import choice_model, put_lanes
 from cogsweep.simcore.choosing.stimuli import Stimuli
 from cogsweep.simcore.jit import jit
 from cogsweep.simcore.lanes import WIDTH, load, store
 from cogsweep.simcore.parameters import Parameter
-from cogsweep.simcore.workspace import aligned
+from cogsweep.simcore.workspace import aligned, by_lane
 
 
 def _predict(points: Points, stimuli: Stimuli) -> dict[str, Floats]:

@@ -8,13 +8,13 @@ import numpy as np
 from cogsweep.simcore.arrays import Floats, Points
 from cogsweep.simcore.choice import choose_rows
 from cogsweep.simcore.choosing.linear import HUGE
-from cogsweep.simcore.choosing.responses import by_lane, choice_model, put_lanes
+from cogsweep.simcore.choosing.responses import choice_model, put_lanes
 from cogsweep.simcore.choosing.shares import share, shares
 from cogsweep.simcore.choosing.stimuli import Stimuli
 from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH, Lanes, load, maximum, minimum, spread, sqrt, store
 from cogsweep.simcore.parameters import Parameter
-from cogsweep.simcore.workspace import aligned
+from cogsweep.simcore.workspace import aligned, by_lane
 
 
 def prototypes(points: Points, stimuli: Stimuli) -> Floats:

@@ -19,7 +19,7 @@ from cogsweep.simcore.models.checkerboard import histograms
 from cogsweep.simcore.models.checkerboard.histograms import Histograms
 from cogsweep.simcore.models.checkerboard.stimuli import Recipe
 from cogsweep.simcore.similarity import power_gap, relative_similarity
-from cogsweep.simcore.workspace import aligned
+from cogsweep.simcore.workspace import aligned, by_lane
 
 # Keeps a batch of participants in the processor's cache.
 _BINS_PER_BATCH = 2**19
@@ -45,7 +45,7 @@ def fill_accuracy(
     accuracy: Floats,
 ) -> None:
     """Fill accuracy (participants, all points, item) at the given points."""
-    r, c, p, sigma = (_pad(values[name][points]) for name in ("r", "c", "p", "sigma"))
+    r, c, p, sigma = (by_lane(values[name][points]) for name in ("r", "c", "p", "sigma"))
     ones, tests = np.ones(len(r)), recipe.test_per_type
     log_steps = math.log(2 * recipe.train_per_type) if learner == "prototype" else 0.0
     batch = max(1, _BINS_PER_BATCH // histograms.most_bins(recipe))
@@ -67,17 +67,12 @@ def fill_accuracy(
             _summed_similarity(_terms(counted, True), 0 * ones, c, p / r, tests, points, out)
         else:
             metrics, metric_of = np.unique(r + 1j * p, return_inverse=True)
-            r_each, p_each = _pad(metrics.real), _pad(metrics.imag)
+            r_each, p_each = by_lane(metrics.real), by_lane(metrics.imag)
             by_metric = np.argsort(metric_of[: len(points)], kind="stable")
-            ordered = points[by_metric], _pad(metric_of[by_metric]), _pad(c[by_metric])
+            ordered = points[by_metric], by_lane(metric_of[by_metric]), by_lane(c[by_metric])
             _distance_to_means(
                 _terms(counted, False), log_steps, r_each, p_each, tests, *ordered, out
             )
-
-
-def _pad(values: Array) -> Array:
-    """Repeat the last value, so that a vector can be loaded from any position."""
-    return values[np.minimum(np.arange(len(values) + WIDTH - 1), len(values) - 1)]
 
 
 def _terms(counted: Histograms, from_nearest: bool) -> Terms:

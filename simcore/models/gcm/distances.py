@@ -1,19 +1,16 @@
 """Weighted Minkowski distances with a metric and a test item in each vector lane."""
 
 import math
-import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsweep.simcore.arrays import Floats
-from cogsweep.simcore.elementary import exp, log
+from cogsweep.simcore.elementary import LARGEST, SMALLEST, exp, log
 from cogsweep.simcore.jit import inline
 from cogsweep.simcore.lanes import Lanes, load, maximum, minimum, spread, sqrt, store, where
 from cogsweep.simcore.models.gcm.memory import Memory
 from cogsweep.simcore.models.gcm.packing import GENERAL, quick_exponent
-
-_SMALLEST, _LARGEST = sys.float_info.min, sys.float_info.max
 
 
 class Metric(NamedTuple):
@@ -29,7 +26,7 @@ class Metric(NamedTuple):
 
 @inline
 def log_or_minus_infinity(x: Lanes) -> Lanes:
-    return where(x >= _SMALLEST, log(x), -math.inf)
+    return where(x >= SMALLEST, log(x), -math.inf)
 
 
 @inline
@@ -39,7 +36,7 @@ def fill_powers(memory: Memory, first: int, metric: Metric, out: Floats) -> None
     if r == GENERAL:
         fill_logs(memory, first, metric, out)
         for item in range(first, len(memory.stored)):
-            store(out, item, minimum(exp(load(metric.p, 0) * load(out, item)), _LARGEST))
+            store(out, item, minimum(exp(load(metric.p, 0) * load(out, item)), LARGEST))
         return
     for item in range(np.uint64(first), np.uint64(len(memory.stored))):
         summed = spread(0.0)
@@ -48,7 +45,7 @@ def fill_powers(memory: Memory, first: int, metric: Metric, out: Floats) -> None
             summed += load(metric.weights, k) * (gap * gap if r == 2 else abs(gap))
         if p == GENERAL:
             power = load(metric.p, 0) / r * log_or_minus_infinity(summed)
-            summed = minimum(exp(power), _LARGEST)
+            summed = minimum(exp(power), LARGEST)
         elif p != r:
             summed = sqrt(summed) if p < r else summed * summed
         store(out, item, summed)

@@ -5,7 +5,6 @@ sum has underflowed, that test item is done again in logarithms.
 """
 
 import math
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.choice import choose_rows, share_rows
 from cogsweep.simcore.choosing.linear import HUGE
-from cogsweep.simcore.elementary import exp2_falling, log
+from cogsweep.simcore.elementary import LARGEST, exp2_falling, log
 from cogsweep.simcore.jit import inline, jit_in_place
 from cogsweep.simcore.lanes import (
     WIDTH,
@@ -35,7 +34,6 @@ from cogsweep.simcore.workspace import aligned
 
 # Terms that underflow cannot matter to a sum above this.
 _SAFE_SUM = 1e-250
-_LARGEST = sys.float_info.max
 
 
 class Work(NamedTuple):
@@ -191,7 +189,7 @@ def _sum_similarities(memory: Memory, test: int, is_twin: bool, deepest: int, wo
         _add(work.sums, (row, own, depth), own_strength, spread(1.0))
     distances.fill_powers(memory, first, work.metric, work.powers)
     for item in range(np.uint64(first), np.uint64(len(memory.stored))):
-        falls = maximum(load(work.powers, item) * (-1 / math.log(2)), -_LARGEST)
+        falls = maximum(load(work.powers, item) * (-1 / math.log(2)), -LARGEST)
         category, strength = memory.category[item], memory.strength[item]
         for depth in range(deepest):
             similarity = exp2_falling(load(work.c, depth) * falls)

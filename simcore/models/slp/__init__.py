@@ -9,13 +9,13 @@ from cogsweep.simcore.arrays import Floats, Points
 from cogsweep.simcore.choice import choose_rows
 from cogsweep.simcore.choosing import linear
 from cogsweep.simcore.choosing.linear import net_input
-from cogsweep.simcore.choosing.responses import by_lane, choice_model, put_lanes
+from cogsweep.simcore.choosing.responses import choice_model, put_lanes
 from cogsweep.simcore.choosing.stimuli import Stimuli
 from cogsweep.simcore.elementary import log_sigmoid, sigmoid
 from cogsweep.simcore.jit import jit
 from cogsweep.simcore.lanes import WIDTH, store
 from cogsweep.simcore.model import Column
-from cogsweep.simcore.workspace import aligned
+from cogsweep.simcore.workspace import aligned, by_lane
 
 
 def respond(coefficients: Floats, values: Floats) -> dict[str, Floats]:
