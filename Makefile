@@ -5,7 +5,7 @@ FOLDERS := cli analysis runners simcore data
 PAPERS := lamberts ia stroop slp
 
 .DEFAULT_GOAL := help
-.PHONY: help install reproduce $(PAPERS) sweep test lint bench
+.PHONY: help install reproduce $(PAPERS) sweep fit test lint bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[^\t]*:.*## / { sub(/\$$\(PAPERS\)/, "$(PAPERS)"); printf "  %-24s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,9 @@ $(PAPERS): install ## Reproduce one paper: tables, verdicts and figures
 
 sweep: install ## Run a spec: make sweep SPEC=my.toml [ARGS="--jobs 4"]
 	@$(BIN)/cogsweep run "$(or $(SPEC),$(error name a spec: make sweep SPEC=my.toml))" $(ARGS)
+
+fit: install ## Fit models to data: make fit SPEC=my_fit.toml [ARGS="--jobs 4"]
+	@$(BIN)/cogsweep fit "$(or $(SPEC),$(error name a spec: make fit SPEC=my_fit.toml))" $(ARGS)
 
 test: install ## Run the tests
 	$(BIN)/pytest $(ARGS)

@@ -1,10 +1,12 @@
 """From result folders to tables, verdicts and figures."""
 
 from cogsweep.analysis.catalogue import describe_examples, describe_model
+from cogsweep.analysis.fit import Fit
 from cogsweep.analysis.reproduce import reproduce, reproduction_names
 from cogsweep.analysis.result import Result, load
 
 __all__ = [
+    "Fit",
     "Result",
     "describe_examples",
     "describe_model",

@@ -1,7 +1,6 @@
 """Describes the models from their declarations."""
 
-from cogsweep.analysis.formats import Printed, as_text
-from cogsweep.analysis.tables import label
+from cogsweep.analysis.formats import Printed, as_text, label
 from cogsweep.runners.examples import example_names, example_path
 from cogsweep.simcore.inputs import Input, Option
 from cogsweep.simcore.model import Column

@@ -1,11 +1,16 @@
 """Writes a table as text, CSV, Markdown or LaTeX. In each, users' labels stay plain text."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len
+
+from cogsweep.simcore.errors import unknown
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -22,6 +27,10 @@ class Printed:
     header: str
     cells: Sequence[str]
     numeric: bool = False
+
+
+# A table's columns, and its notes.
+Section = tuple[list[Printed], list[str]]
 
 
 def as_text(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
@@ -52,6 +61,30 @@ def as_latex(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
 
 
 WRITERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
+
+
+def write(format: str, sections: Sequence[Section]) -> str:
+    if format not in WRITERS:
+        raise unknown("format", format, [*WRITERS, "csv"])
+    return "\n\n".join(WRITERS[format](*section) for section in sections)
+
+
+def write_frame(format: str, frame: pd.DataFrame, notes: Sequence[str] = ()) -> str:
+    return as_csv(frame) if format == "csv" else write(format, [(printed(frame), list(notes))])
+
+
+def printed(frame: pd.DataFrame) -> list[Printed]:
+    columns = frame.items()
+    return [Printed(str(n), list(map(label, x.tolist())), x.dtype.kind in "if") for n, x in columns]
+
+
+def label(value: Any) -> str:
+    """A parameter's value or a condition's label, as a person would write it."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.6g}" if abs(value) < 1e5 else f"{value:.12g}"
+    return "" if value is None else str(value)
 
 
 def as_csv(frame: pd.DataFrame) -> str:

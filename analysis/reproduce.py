@@ -9,7 +9,7 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 from cogsweep.analysis import reproductions
-from cogsweep.analysis.result import Result, load
+from cogsweep.analysis.result import Result, load_run
 from cogsweep.runners.examples import example_path
 from cogsweep.runners.sweep import check_run, run
 from cogsweep.simcore.errors import UserError, unknown
@@ -79,7 +79,7 @@ def reproduce(
     _check_destination(path, paper, list(pictures.values()), overwrite)
 
     results = {
-        spec: load(run(example_path(spec), path / spec, jobs=jobs, overwrite=overwrite))
+        spec: load_run(run(example_path(spec), path / spec, jobs=jobs, overwrite=overwrite))
         for spec in paper.specs
     }
     figures = {figure: draw(results) for figure, draw in paper.figures.items()}

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cogsweep.analysis import inference, tables
+from cogsweep.analysis.fit import Fit
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import WRITERS
 from cogsweep.analysis.views import view_of
 from cogsweep.runners import paths
-from cogsweep.runners.manifest import read_manifest
+from cogsweep.runners.manifest import FitManifest, Manifest, read_manifest
 from cogsweep.simcore.errors import UserError, unknown
 
 if TYPE_CHECKING:
@@ -79,8 +80,8 @@ class Result(Stored):
         return f"\n\n{WRITERS[format](*table(self))}" if table and format in WRITERS else ""
 
 
-def load(folder: str | Path) -> Result:
-    """Open a result folder. One that is unfinished or has lost files is refused."""
+def load(folder: str | Path) -> Result | Fit:
+    """Open a run's or a fit's folder. One that is unfinished or has lost files is refused."""
     path = Path(folder).expanduser()
     manifest = read_manifest(path)
     if manifest is None:
@@ -90,4 +91,14 @@ def load(folder: str | Path) -> Result:
         raise UserError(f"{path} is unfinished; {mend} to resume it")
     if damaged := paths.damaged(path, manifest):
         raise UserError(f"{path / damaged[0]} has changed since the run; {mend} to repair it")
+    if isinstance(manifest, FitManifest):
+        return Fit(path, manifest)
+    assert isinstance(manifest, Manifest)
     return Result(path, manifest)
+
+
+def load_run(folder: str | Path) -> Result:
+    result = load(folder)
+    if not isinstance(result, Result):
+        raise UserError(f"{folder} holds a fit, and this needs a run; make one with `cogsweep run`")
+    return result

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogsweep.analysis import formats, inference
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.formats import Printed
+from cogsweep.analysis.formats import Printed, label
 from cogsweep.simcore.errors import unknown
 
 FORMATS = ("text", "csv", "markdown", "latex")
@@ -59,15 +59,6 @@ class Arranged:
 
     def _verdicts(self, rows: "pd.Index[int]") -> list[Printed]:
         return [Printed(name, _claim_cells(frame.loc[rows])) for name, frame in self.claims.items()]
-
-
-def label(value: Any) -> str:
-    """A parameter's value or a condition's label, as a person would write it."""
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:.6g}" if abs(value) < 1e5 else f"{value:.12g}"
-    return "" if value is None else str(value)
 
 
 def condition_labels(frame: pd.DataFrame, columns: list[str], between: str = " ") -> list[str]:

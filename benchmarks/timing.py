@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsweep.analysis import load
-from cogsweep.runners import run
+from cogsweep.analysis import Fit, load
+from cogsweep.runners import fit, run
 from cogsweep.simcore.arrays import Floats
 
 
@@ -39,23 +39,29 @@ def compare(workload: Workload) -> str:
         np.testing.assert_allclose(spec().ravel(), expected, atol=workload.tolerance)
         seconds = _fastest(spec) / workload.units
         return f"{row} {_time(seconds)} | {peer / seconds:,.1f}× | |"
+    execute = fit if "candidates" in spec else run
     with tempfile.TemporaryDirectory() as folder:
 
         def ours(jobs: int | None) -> float:
             def once() -> Path:
-                return run(spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
+                return execute(spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
 
             return _fastest(once) / workload.units
 
-        found = load(run(spec, Path(folder, "checked"))).summary[workload.measure]
-        np.testing.assert_allclose(found[: len(expected)], expected, atol=workload.tolerance)
+        result = load(execute(spec, Path(folder, "checked")))
+        if isinstance(result, Fit):  # ours may find a higher summit than the peer's
+            found = result.fits[workload.measure][: len(expected)]
+            np.testing.assert_array_less(expected - workload.tolerance, found)
+        else:
+            found = result.summary[workload.measure][: len(expected)]
+            np.testing.assert_allclose(found, expected, atol=workload.tolerance)
         one_core, all_cores = ours(1), ours(None)
     ratios = f"{peer / one_core:,.1f}× | {peer / all_cores:,.1f}×"
     return f"{row} {_time(one_core)} | {ratios} |"
 
 
 def whole_command(name: str, spec: str) -> str:
-    """Wall time and peak memory of `cogsweep run` on all cores, start-up included."""
+    """Wall time and peak memory of the command on all cores, start-up included."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "spec.toml").write_text(spec)
         # A child's peak memory starts from its parent's, so a small parent takes the reading.
@@ -65,7 +71,14 @@ def whole_command(name: str, spec: str) -> str:
             "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
         )
         cogsweep = str(Path(sys.executable).with_name("cogsweep"))
-        command = [sys.executable, "-c", reading, cogsweep, "run", "spec.toml"]
+        command = [
+            sys.executable,
+            "-c",
+            reading,
+            cogsweep,
+            "fit" if "candidates" in spec else "run",
+            "spec.toml",
+        ]
         start = time.perf_counter()
         peak = int(subprocess.check_output(command, cwd=folder))
         seconds = time.perf_counter() - start

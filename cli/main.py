@@ -15,7 +15,7 @@ import typer
 from typer import Argument, Option
 
 app = typer.Typer(
-    help="Fast, exact parameter sweeps of classic cognitive models.",
+    help="Fast, exact parameter sweeps and fits of classic cognitive models.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -23,6 +23,11 @@ app = typer.Typer(
 )
 logger = logging.getLogger("cogsweep")
 
+Spec = Annotated[str, Argument(metavar="SPEC", help="A TOML file, or an example's name.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Default: runs/<spec name>.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a value of the spec.")
+]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A result folder.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Workers. Default: every core.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results already there.")]
@@ -34,6 +39,15 @@ class Format(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     LATEX = "latex"
+
+
+Formats = Annotated[Format, Option(case_sensitive=False)]
+
+
+def _refuse(kind: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise typer.BadParameter(f"the folder holds {kind}, which takes no --{name}")
 
 
 @contextmanager
@@ -58,12 +72,10 @@ def _exits() -> Iterator[None]:
 @app.command()
 @_exits()
 def run(
-    spec: Annotated[str, Argument(metavar="SPEC", help="A TOML file, or an example's name.")],
-    out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/<spec name>.")] = None,
+    spec: Spec,
+    out: Out = None,
     jobs: Jobs = None,
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a value of the spec.")
-    ] = None,
+    changes: Changes = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Run a sweep, or resume it, and show the start of its table."""
@@ -76,15 +88,40 @@ def run(
 
 @app.command()
 @_exits()
+def fit(
+    spec: Spec,
+    out: Out = None,
+    jobs: Jobs = None,
+    changes: Changes = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit models to people's data, or resume that, and compare them."""
+    from cogsweep import analysis, runners
+    from cogsweep.runners.spec import parse_changes
+
+    path = runners.fit(spec, out, jobs=jobs, set=parse_changes(changes or []), overwrite=overwrite)
+    typer.echo(analysis.load(path).preview())
+
+
+@app.command()
+@_exits()
 def table(
     folder: Folder,
-    format: Annotated[Format, Option(case_sensitive=False)] = Format.TEXT,
+    format: Formats = Format.TEXT,
     measure: Measure = None,
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="For a fit: one table, such as `estimates`.")
+    ] = None,
 ) -> None:
-    """Print a result's means, intervals and verdicts."""
+    """Print a run's means, intervals and verdicts, or a fit's comparison and estimates."""
     from cogsweep import analysis
 
-    typer.echo(analysis.load(folder).format(format, measure))
+    result = analysis.load(folder)
+    if isinstance(result, analysis.Fit):
+        _refuse("a fit", measure=measure)
+    else:
+        _refuse("a run", table=table)
+    typer.echo(result.format(format, measure or table))
 
 
 @app.command()
@@ -97,7 +134,7 @@ def figure(
         list[str] | None, Option(metavar="NAME=VALUE", help="Show only this value, or list.")
     ] = None,
     kind: Annotated[
-        str | None, Option(metavar="NAME", help="`means`, or one of the model's own figures.")
+        str | None, Option(metavar="NAME", help="Another of the figures that suit it.")
     ] = None,
     against: Annotated[
         str | None, Option(metavar="COLUMN", help="Draw each trial against this column.")
@@ -105,17 +142,18 @@ def figure(
     table: Annotated[str | None, Option(metavar="NAME", help="Draw a recorded table.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
-    """Draw a result as bars, lines or heat maps, to suit what was swept."""
+    """Draw a run as bars, lines or heat maps, or a fit beside its data."""
     from cogsweep import analysis
     from cogsweep.analysis.figures.style import save
     from cogsweep.runners.spec import parse_changes
 
-    chosen = parse_changes(where or [], "--where")
-    save(
-        analysis.load(folder).figure(measure, kind=kind, against=against, table=table, **chosen),
-        out,
-        overwrite,
-    )
+    result, chosen = analysis.load(folder), parse_changes(where or [], "--where")
+    if isinstance(result, analysis.Fit):
+        _refuse("a fit", measure=measure, against=against, table=table)
+        drawn = result.figure(kind, **chosen)
+    else:
+        drawn = result.figure(measure, kind=kind, against=against, table=table, **chosen)
+    save(drawn, out, overwrite)
     typer.echo(out)
 
 

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -93,6 +94,16 @@ def choose_sizes(study: Study, cells: int, workers: int) -> Sizes:
     return Sizes(chunk_cells, max(1, int(_ROWS_PER_BLOCK / rows)), most_points)
 
 
+@contextmanager
+def stopwatch() -> Iterator[Callable[[], float]]:
+    """Afterwards, the function gives the seconds that passed, apart from loading kernels."""
+    loading: list[float] = []
+    start = time.perf_counter()
+    with install_timer("numba:compiler_lock", loading.append):
+        yield lambda: max(stop - start - sum(loading), 1e-6)
+    stop = time.perf_counter()
+
+
 def _probe(study: Study, cells_left: int) -> tuple[float, float]:
     """Seconds and rows for each cell, on ever larger samples from across the sweep."""
     whole, cells = Chunk(range(study.participants), range(len(study.order))), 1
@@ -123,12 +134,10 @@ def _probe_ends(study: Study) -> tuple[float, int]:
 
 
 def _time(study: Study, block: Block) -> tuple[float, int]:
-    """The seconds that a block takes, apart from loading kernels, and the rows that it records."""
-    loading: list[float] = []
-    start = time.perf_counter()
-    with install_timer("numba:compiler_lock", loading.append):
+    """The seconds that a block takes, and the rows that it records."""
+    with stopwatch() as elapsed:
         outputs = study.model.simulate(block)
-    seconds = max(time.perf_counter() - start - sum(loading), 1e-6)
+    seconds = elapsed()
     return seconds, sum(len(out.point) for out in outputs.values() if isinstance(out, Rows))
 
 

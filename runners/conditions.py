@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Array, Ints
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Table, as_cell, fold
+from cogsweep.simcore.inputs import Table, as_cell, case_twins, fold
 from cogsweep.simcore.model import Design, Model
 
 logger = logging.getLogger(__name__)
@@ -101,13 +101,11 @@ def _as_labels(table: Table, name: str) -> Array:
 
 
 def _refuse_mixed_case(column: str, values: Array) -> None:
-    seen: dict[str, str] = {}
-    for label in dict.fromkeys(map(as_cell, values.tolist())):
-        if seen.setdefault(label.casefold(), label) != label:
-            raise UserError(
-                f"conditions: {column} has both {seen[label.casefold()]!r} and {label!r}; "
-                "spell them alike to merge them, or differently to keep them apart"
-            )
+    if twins := case_twins(dict.fromkeys(map(as_cell, values.tolist()))):
+        raise UserError(
+            f"conditions: {column} has both {twins[0]!r} and {twins[1]!r}; "
+            "spell them alike to merge them, or differently to keep them apart"
+        )
 
 
 def _reserved_names(model: Model, design: Design) -> set[str]:

@@ -22,8 +22,9 @@ def example_path(name: str) -> Path:
 def new(example: str, folder: str | Path = ".") -> list[Path]:
     """Copy an example's spec and input files into a folder, to edit. Returns them, spec first."""
     spec = example_path(example)
-    inputs = tomllib.loads(spec.read_text("utf-8")).get("inputs", {}).values()
-    named = (value.get("file") if isinstance(value, dict) else value for value in inputs)
+    given = tomllib.loads(spec.read_text("utf-8"))
+    values = [*given.get("inputs", {}).values(), *given.get("data", {}).values()]
+    named = (value.get("file") if isinstance(value, dict) else value for value in values)
     files = [FOLDER / name for name in named if isinstance(name, str)]
     copies = {
         Path(folder, file.name): file.read_bytes() for file in (spec, *files) if file.is_file()

@@ -19,12 +19,13 @@ from filelock import FileLock, Timeout
 
 from cogsweep.runners import manifest as manifests
 from cogsweep.runners.chunks import Chunk
-from cogsweep.runners.manifest import Manifest, read_manifest
+from cogsweep.runners.manifest import Header, read_manifest
 from cogsweep.runners.paths import CLAIMS, SUMMARY, damaged, parts, sizes, whole_size
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.moments import pack, unpack
 
+_NO_MOMENTS = np.zeros((3, 1, 1))
 _LOCK = "cogsweep.lock"
 # File managers leave these in any folder that they show.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -36,7 +37,7 @@ class Folder:
 
     path: Path
     scratch: Path
-    manifest: Manifest
+    manifest: Header
 
     @property
     def _receipts(self) -> Path:
@@ -50,7 +51,7 @@ class Folder:
         """Where a worker writes a part before `commit`."""
         return self.scratch / f"{table}-{chunk.name}.parquet"
 
-    def commit(self, chunk: Chunk, moments: Floats) -> None:
+    def commit(self, chunk: Chunk, moments: Floats = _NO_MOMENTS) -> None:
         drafts = {table: self.draft(table, chunk) for table in self.manifest.tables}
         receipt = self.scratch / f"{chunk.name}.npz"
         np.savez(
@@ -120,7 +121,7 @@ class Folder:
             with suppress(OSError):
                 (self.path / table).rmdir()
 
-    def _save(self, manifest: Manifest) -> None:
+    def _save(self, manifest: Header) -> None:
         self._write(self.path / manifests.FILE, manifest.model_dump_json(indent=2).encode())
 
     def _write(self, path: Path, content: bytes) -> None:
@@ -128,8 +129,12 @@ class Folder:
         _move_in(self.scratch / path.name, path)
 
 
+def out_path(out: str | Path | None, name: str) -> Path:
+    return Path("runs", name) if out is None else Path(out).expanduser()
+
+
 @contextmanager
-def open_folder(path: Path, wanted: Manifest, overwrite: bool) -> Iterator[Folder]:
+def open_folder(path: Path, wanted: Header, overwrite: bool) -> Iterator[Folder]:
     """Take a new folder, or one that holds the same run. Any other is refused and left as it is."""
     check_folder(path, wanted, overwrite)
     state = path / "state"
@@ -154,7 +159,7 @@ def open_folder(path: Path, wanted: Manifest, overwrite: bool) -> Iterator[Folde
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def check_folder(path: Path, wanted: Manifest, overwrite: bool) -> Manifest | None:
+def check_folder(path: Path, wanted: Header, overwrite: bool) -> Header | None:
     """The folder's manifest, if it has one. Raises `UserError` if the run may not go there."""
     if path.exists() and not path.is_dir():
         raise UserError(f"{path} is a file; choose another --out")

@@ -4,10 +4,10 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,8 +17,6 @@ from cogsweep.simcore.model import Plot
 if TYPE_CHECKING:
     from cogsweep.runners.study import Study
 
-FORMAT = "cogsweep run"
-FORMAT_VERSION = 1
 FILE = "manifest.json"
 
 
@@ -28,15 +26,68 @@ class Measure(BaseModel):
     kind: str
 
 
-class Manifest(BaseModel):
-    format: str = FORMAT
-    format_version: int = FORMAT_VERSION
+class Header(BaseModel):
+    """What every kind of result folder says about itself."""
+
+    format: str
+    format_version: int
     state: Literal["running", "complete"] = "running"
     name: str
     spec: dict[str, Any]
     input_hashes: dict[str, str]
     model_revision: int
     versions: dict[str, str]
+    tables: list[str]
+    # Once complete: the bytes in each table's parts, and in each single file.
+    sizes: dict[str, int] = {}
+
+    # The keys of the spec whose order decides what stands where in the results.
+    ordered: ClassVar[tuple[str, ...]] = ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        identity = json.dumps([self.spec, self.input_hashes, self.model_revision], sort_keys=True)
+        return hashlib.sha256(identity.encode()).hexdigest()
+
+    def differences(self, wanted: "Header") -> list[str]:
+        """Why the work described by `wanted` cannot continue this."""
+        if self.format != wanted.format:
+            return [f"it is a {self.format}"]
+        found = list(_differences("", self.spec, wanted.spec))
+        for key in self.ordered:
+            old, new = (reduce(dict.__getitem__, key.split("."), m.spec) for m in (self, wanted))
+            if not found and list(old) != list(new):
+                found.append(f"the order of [{key}] has changed")
+        for name, digest in wanted.input_hashes.items():
+            if self.input_hashes.get(name, digest) != digest:
+                found.append(f"the input {Path(name).stem} has changed")
+        if not found and self.model_revision != wanted.model_revision:
+            found.append(
+                f"it was made by cogsweep {self.versions['cogsweep']}, whose numbers differ"
+            )
+        return found
+
+
+class FitManifest(Header):
+    format: str = "cogsweep fit"
+    format_version: int = 1
+    ordered: ClassVar[tuple[str, ...]] = "candidates", "data.counts"
+
+    groups: int
+    # For a fit to responses, their names. For a fit to means, the columns that name a condition.
+    responses: list[str] = []
+    conditions: list[str] = []
+    # What the means are, for an axis.
+    measure_label: str = ""
+    # What was left out of the data, and the like.
+    notes: list[str]
+
+
+class Manifest(Header):
+    format: str = "cogsweep run"
+    format_version: int = 1
+    ordered: ClassVar[tuple[str, ...]] = "sweep", "claims"
+
     points: int
     swept: list[str]
     units: dict[str, str]
@@ -51,44 +102,25 @@ class Manifest(BaseModel):
     over: Literal["participants", "items"]
     measures: list[Measure]
     headline: list[str]
-    tables: list[str]
     # For recorded tables: how to draw each, and the axis labels of its numeric columns.
     plots: dict[str, Plot]
     labels: dict[str, dict[str, str]]
-    # Once complete: the bytes in each table's parts, and in the summary and the claims.
-    sizes: dict[str, int] = {}
 
-    @cached_property
-    def fingerprint(self) -> str:
-        identity = json.dumps([self.spec, self.input_hashes, self.model_revision], sort_keys=True)
-        return hashlib.sha256(identity.encode()).hexdigest()
 
-    def differences(self, wanted: "Manifest") -> list[str]:
-        """Why a run described by `wanted` cannot continue this one."""
-        found = list(_differences("", self.spec, wanted.spec))
-        # The order of [sweep] and of [claims] decides what stands where in the stored moments.
-        for section in ("sweep", "claims"):
-            if not found and list(self.spec[section]) != list(wanted.spec[section]):
-                found.append(f"the order of [{section}] has changed")
-        for name, digest in wanted.input_hashes.items():
-            if self.input_hashes.get(name, digest) != digest:
-                found.append(f"the input {Path(name).stem} has changed")
-        if not found and self.model_revision != wanted.model_revision:
-            found.append(
-                f"it was made by cogsweep {self.versions['cogsweep']}, whose numbers differ"
-            )
-        return found
+def versions() -> dict[str, str]:
+    libraries = "cogsweep", "numba", "numpy", "pyarrow", "scipy"
+    return {"python": platform.python_version()} | {name: version(name) for name in libraries}
 
 
 def describe(study: "Study") -> Manifest:
-    model, libraries = study.model, ("cogsweep", "numba", "numpy", "pyarrow")
+    model = study.model
     carried = [] if study.conditions.grouped else list(study.conditions.carried)
     return Manifest(
         name=study.name,
         spec=study.described,
         input_hashes=study.sources.hashes,
         model_revision=model.revision,
-        versions={"python": platform.python_version()} | {n: version(n) for n in libraries},
+        versions=versions(),
         points=len(study.grid),
         swept=list(study.grid.swept),
         units={n: p.unit for n, p in model.parameters_for(study.design).items() if p.unit},
@@ -112,18 +144,22 @@ def describe(study: "Study") -> Manifest:
     )
 
 
-def read_manifest(folder: Path) -> Manifest | None:
+def read_manifest(folder: Path) -> Header | None:
     """The folder's manifest, or None if it is not a result folder."""
     try:
         content = json.loads((folder / FILE).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
+    kinds = {kind.model_fields["format"].default: kind for kind in (Manifest, FitManifest)}
+    if not isinstance(content, dict) or str(content.get("format")) not in kinds:
         return None
-    if content.get("format_version") != FORMAT_VERSION:
+    kind = kinds[content["format"]]
+    if content.get("format_version") not in range(
+        1, kind.model_fields["format_version"].default + 1
+    ):
         raise UserError(f"{folder} was written by a later cogsweep; upgrade to use it")
     try:
-        manifest = Manifest.model_validate(content)
+        manifest = kind.model_validate(content)
     except ValidationError as error:
         raise UserError(f"{folder / FILE} is damaged: {error.errors()[0]['loc']}") from None
     # These names become paths, which --overwrite removes.

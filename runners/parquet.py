@@ -4,8 +4,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from cogsweep.simcore.block import Labels
+
+
+def text_column(values: Labels) -> pa.Array:
+    """Text is kept as codes, which are quicker to copy and to write."""
+    codes = pa.array(values.codes.astype(np.int32), mask=values.codes < 0)
+    return pa.DictionaryArray.from_arrays(codes, pa.array(values.labels, pa.string()))
 
 
 class Writer:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cogsweep.runners.manifest import Manifest
+from cogsweep.runners.manifest import Header
 
 SUMMARY = "summary.parquet"
 CLAIMS = "claims.parquet"
@@ -34,6 +34,6 @@ def sizes(folder: Path, names: Iterable[str]) -> dict[str, int]:
     return {name: sum(map(whole_size, files(name))) for name in names}
 
 
-def damaged(folder: Path, manifest: Manifest) -> list[str]:
+def damaged(folder: Path, manifest: Header) -> list[str]:
     """The files and tables of a complete run that have since lost or gained bytes."""
     return [n for n, size in sizes(folder, manifest.sizes).items() if size != manifest.sizes[n]]

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def progress(name: str, total: int, done: int, shown: bool) -> Iterator[Callable[[int], None]]:
+def progress(name: str, total: int, done: int, shown: bool) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with each amount of work finished."""
     console = Console(stderr=True)
     columns = (
@@ -31,7 +31,7 @@ def progress(name: str, total: int, done: int, shown: bool) -> Iterator[Callable
     task = bar.add_task(name, total=total, completed=done)
     last_line = time.monotonic()
 
-    def advance(amount: int) -> None:
+    def advance(amount: float) -> None:
         nonlocal last_line
         bar.advance(task, amount)
         # A cluster job's log cannot show a bar.

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from cogsweep.runners.parquet import text_column
 from cogsweep.runners.study import Study
 from cogsweep.simcore.arrays import Array, Ints
 from cogsweep.simcore.block import Labels, Outputs, Rows
@@ -62,7 +63,6 @@ class Layout:
 
 
 def _lookup(values: Array) -> pa.Array:
-    """Text is kept as codes, which are quicker to copy and to write."""
     array = pa.array(values, from_pandas=True)
     return array.dictionary_encode() if values.dtype.kind in "OU" else array
 
@@ -76,8 +76,7 @@ def _by_point(output: Any) -> Array | Labels:
 
 def _column(declared: Column, values: Array | Labels) -> pa.Array:
     if isinstance(values, Labels):
-        codes = pa.array(values.codes.astype(np.int32), mask=values.codes < 0)
-        return pa.DictionaryArray.from_arrays(codes, pa.array(values.labels, pa.string()))
+        return text_column(values)
     if declared.kind is str:
         return pa.array(values, pa.string(), from_pandas=True).dictionary_encode()
     return pa.array(values, from_pandas=declared.nullable).cast(_TYPES[declared.kind])

@@ -20,7 +20,7 @@ from cogsweep.simcore.inputs import Table, TableInput, accept_inputs, fold
 from cogsweep.simcore.model import Model
 from cogsweep.simcore.parameters import Parameter
 
-_MOST_MEGABYTES = 500
+MOST_MEGABYTES = 500
 _MOST_GRID_ROWS = 1_000_000
 
 
@@ -48,16 +48,26 @@ def read_sources(model: Model, given: Mapping[str, Any], folder: Path) -> Source
                 settings = _settings(item, _as_grid(source))
             source, sheet = settings.pop("file"), settings.get("sheet")
             wanted = _wanted(item, item.required_for(values), settings)
-            if isinstance(source, str | Path):
-                path = folder / Path(source).expanduser()
-                content, suffix = read_bytes(path, _MOST_MEGABYTES), path.suffix.casefold()
-                table = read_table(str(path), content, wanted, sheet)
-            else:
-                table = table_from_columns(item.name, _columns(item.name, source), wanted)
-                content, suffix, settings = _as_csv(table), ".csv", {}
-            values[item.name], files[item.name + suffix] = table, content
-            described[item.name] = {"file": item.name + suffix, **settings}
+            values[item.name], copy, content = take_table(item.name, source, folder, wanted, sheet)
+            files[copy] = content
+            described[item.name] = {"file": copy, **(settings if _is_path(source) else {})}
     return Sources(values, described, files)
+
+
+def take_table(
+    name: str, source: Any, folder: Path, wanted: Wanted, sheet: str | None
+) -> tuple[Table, str, bytes]:
+    """From a file or from memory: the table, and the name and content of its copy."""
+    if _is_path(source):
+        path = folder / Path(source).expanduser()
+        content = read_bytes(path, MOST_MEGABYTES)
+        return read_table(str(path), content, wanted, sheet), name + path.suffix.casefold(), content
+    table = table_from_columns(name, _columns(name, source), wanted)
+    return table, f"{name}.csv", _as_csv(table)
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | Path)
 
 
 def _as_grid(source: Any) -> Any:
@@ -103,7 +113,10 @@ def _columns(name: str, source: Any) -> Mapping[str, Any]:
     if hasattr(source, "columns") and hasattr(source, "notna"):
         for header in source.columns[source.columns.duplicated()]:
             raise UserError(f"{name} has two columns called {header!r}; rename one")
-        return {c: v.astype(object).where(v.notna(), None).tolist() for c, v in source.items()}
+        return {
+            c: v.astype(object).where(v.notna(), None) if v.hasnans else v
+            for c, v in source.items()
+        }
     if isinstance(source, Mapping):
         return source
     if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):

@@ -63,18 +63,24 @@ def validate(section: type[AnySection], given: Mapping[str, Any]) -> AnySection:
         raise UserError(f"{key} {wanted}, not {error['input']!r}") from None
 
 
-def read_spec(source: SpecSource, changes: Mapping[str, Any]) -> tuple[Spec, Origin]:
-    """A spec from a dict, a path or an example's name, with `--set` changes applied."""
+def load_spec(source: SpecSource) -> tuple[Mapping[str, Any], Origin]:
+    """The content of a dict, a path or an example's name."""
     if isinstance(source, Mapping):
-        model = source.get("model")
-        given, origin = source, Origin("spec", str(getattr(model, "name", model)), Path())
-    else:
-        path = _find(Path(source))
-        origin = Origin(str(source), path.stem, path.parent)
-        try:
-            given = tomllib.loads(decode(read_bytes(path, megabytes=100)))
-        except tomllib.TOMLDecodeError as error:
-            raise UserError(f"{source} is not valid TOML: {error}") from None
+        model = source.get("model", "fit")
+        return source, Origin("spec", str(getattr(model, "name", model)), Path())
+    path = _find(Path(source))
+    try:
+        given = tomllib.loads(decode(read_bytes(path, megabytes=100)))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{source} is not valid TOML: {error}") from None
+    return given, Origin(str(source), path.stem, path.parent)
+
+
+def read_spec(source: SpecSource, changes: Mapping[str, Any]) -> tuple[Spec, Origin]:
+    """A run spec, with `--set` changes applied."""
+    given, origin = load_spec(source)
+    if "candidates" in given:
+        raise UserError(f"{origin.label} is a fit spec; use `cogsweep fit`")
     with located(origin.label):
         spec = validate(Spec, given)
     with located("--set"):

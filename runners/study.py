@@ -42,6 +42,8 @@ class Study:
     order: Ints
     conditions: Conditions
     comparisons: tuple[Comparison, ...]
+    # Whether no point leaves anything to chance.
+    is_exact: bool
     # The spec with every default filled in.
     described: dict[str, Any]
 
@@ -67,19 +69,23 @@ def build_study(source: SpecSource, changes: Mapping[str, Any] | None = None) ->
     """Read a spec and its inputs, and refuse any mistake in them. Nothing is written."""
     spec, origin = read_spec(source, changes or {})
     with located(f"{origin.label} with --set" if changes else origin.label):
-        return _build(spec, origin)
+        return check_spec(spec, origin)
 
 
 def reopen_study(described: Mapping[str, Any], folder: Path) -> Study:
     """The study of a result folder, from its manifest's spec and its copies of the inputs."""
     with located(str(folder)):
-        return _build(
+        return check_spec(
             validate(Spec, described), Origin(str(folder), folder.name, folder / "inputs")
         )
 
 
-def _build(spec: Spec, origin: Origin) -> Study:
-    model = spec.model if isinstance(spec.model, Model) else get_model(spec.model)
+def find_model(given: Any, folder: Path) -> Model:
+    return given if isinstance(given, Model) else get_model(given)
+
+
+def check_spec(spec: Spec, origin: Origin) -> Study:
+    model = find_model(spec.model, origin.folder)
     participants, seed = int(PARTICIPANTS.accept(spec.participants)), int(SEED.accept(spec.seed))
     with located("record"):
         tables = model.tables_named(spec.record)
@@ -137,5 +143,6 @@ def _build(spec: Spec, origin: Origin) -> Study:
         order=grid.ordered_by([name for name, p in parameters.items() if p.shared]),
         conditions=conditions,
         comparisons=comparisons,
+        is_exact=is_exact,
         described=described,
     )

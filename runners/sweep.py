@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsweep.runners.chunks import Chunk, Sizes, choose_sizes, missing
 from cogsweep.runners.executor import count_workers, execute
-from cogsweep.runners.folder import Folder, check_folder, open_folder
+from cogsweep.runners.folder import Folder, check_folder, open_folder, out_path
 from cogsweep.runners.manifest import describe
 from cogsweep.runners.parquet import Writer
 from cogsweep.runners.paths import CLAIMS, SUMMARY
@@ -43,7 +43,7 @@ def run(
     `jobs` to every core. `set` changes values as `--set` does.
     """
     workers, study = count_workers(jobs), build_study(spec, set)
-    path = Path("runs", study.name) if out is None else Path(out).expanduser()
+    path = out_path(out, study.name)
     with open_folder(path, describe(study), overwrite) as folder:
         if folder.is_complete:
             logger.info(f"{path} is already complete.")

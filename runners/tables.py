@@ -5,7 +5,9 @@ import io
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from difflib import get_close_matches
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -19,6 +21,7 @@ from cogsweep.simcore.inputs import Table, as_cell, fold
 
 _SEPARATORS = ",\t;|"
 _MOST_TITLE_ROWS = 100
+_MOST_TITLE_CHARACTERS = 2**20
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +31,14 @@ Row = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that a model reads: for each of its names, the header in the user's table."""
+    """The columns that a model reads: for each of its names, the header in the user's table.
+
+    With `only`, the names are the user's own, and no other column is kept.
+    """
 
     required: Mapping[str, str]
     optional: Mapping[str, str]
+    only: bool = False
 
     @property
     def names(self) -> dict[str, str]:
@@ -52,17 +59,23 @@ def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = 
         raise UserError(f"{source} is not a text table; save it as CSV in UTF-8")
 
     def fit(separator: str) -> tuple[int, ...]:
-        return _best_header(_text_rows(source, text, separator, strict=False), wanted)[0]
+        start = text[:_MOST_TITLE_CHARACTERS]
+        return _best_header(_text_rows(source, start, separator, strict=False), wanted)[0]
 
     separator = max(_SEPARATORS, key=fit)
-    rows = list(_text_rows(source, text, separator, strict=True))
+    rows = _text_rows(source, text, separator, strict=True)
     return _below_header(source, rows, wanted, "." if separator == "," else "")
 
 
 def table_from_columns(source: str, columns: Mapping[str, Any], wanted: Wanted) -> Table:
-    table = Table.from_columns(source, columns)
-    cells = map(list, zip(*table.columns.values(), strict=True))
-    return _build(source, list(table.columns), enumerate(cells, start=1), wanted, ".")
+    header, given = list(map(str, columns)), list(columns.values())
+    _require_columns(source, header, wanted)
+    places = _places(source, header, wanted)
+    table = Table.from_columns(source, {name: given[place] for name, place in places.items()})
+    if all("" in cells for cells in table.columns.values()):
+        rows = enumerate(zip(*table.columns.values(), strict=True))
+        return table.take([index for index, cells in rows if any(cells)])
+    return table
 
 
 def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
@@ -73,7 +86,7 @@ def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator
             # An unclosed quotation mark takes the rows after it into its cell.
             if strict and reader.line_num > number and _swallowed_rows(cells, separator):
                 raise csv.Error("a quotation mark is opened here and not closed")
-            yield number, [cell.strip() for cell in cells]
+            yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
         if strict:
@@ -119,7 +132,7 @@ def _best_header(rows: Iterable[Row], wanted: Wanted) -> tuple[tuple[int, ...], 
     required, known = set(map(fold, wanted.required.values())), wanted.names.keys()
     best, place = (0, 0, 0), 0
     for index, (_, cells) in enumerate(islice(rows, _MOST_TITLE_ROWS)):
-        headers = {fold(cell) for cell in cells if cell}
+        headers = set(map(fold, cells)) - {""}
         fit = int(required <= headers), len(headers & known), _width(cells)
         # A title can contain a column's name, and so can data; but data is as wide as its header.
         if fit > best and (not best[0] or (fit[1] > best[1] and fit[2] != best[2])):
@@ -128,59 +141,85 @@ def _best_header(rows: Iterable[Row], wanted: Wanted) -> tuple[tuple[int, ...], 
 
 
 def _width(cells: list[str]) -> int:
-    return sum(map(bool, cells))
+    return sum(bool(cell.strip()) for cell in cells)
 
 
-def _below_header(source: str, rows: list[Row], wanted: Wanted, decimal_mark: str) -> Table:
-    if not any(any(cells) for _, cells in rows):
+def _below_header(source: str, rows: Iterable[Row], wanted: Wanted, decimal_mark: str) -> Table:
+    rest = iter(rows)
+    first = [(n, [cell.strip() for cell in cells]) for n, cells in islice(rest, _MOST_TITLE_ROWS)]
+    if not any(any(cells) for _, cells in first):
         raise UserError(f"{source} is empty")
-    (is_header, *_), start = _best_header(rows, wanted)
-    number, header = rows[start]
-    above = rows[start - 1][1] if start else []
+    (is_header, *_), start = _best_header(first, wanted)
+    number, header = first[start]
+    above = first[start - 1][1] if start else []
     if is_header and _width(above) == _width(header) and " " not in "".join(above):
         raise UserError(
             f"{source}, row {number}: this could be the header, or data like the row above it. "
             f"Start the table with a header that has {', '.join(wanted.required.values())}, or "
             "leave an empty row below any title"
         )
-    table = _build(source, header, rows[start + 1 :], wanted, decimal_mark)
-    if any(any(cells) for _, cells in rows[:start]):
+    table = _build(source, header, chain(first[start + 1 :], rest), wanted, decimal_mark)
+    if any(any(cells) for _, cells in first[:start]):
         logger.warning(f"{source}: row {number} is the header, and the rows above it are left out.")
     return table
+
+
+def _require_columns(source: str, header: list[str], wanted: Wanted) -> None:
+    present = set(map(fold, header))
+    for name, column in wanted.required.items():
+        if fold(column) not in present:
+            found = ", ".join(repr(cell[:40]) for cell in header[:24] if cell)
+            problem = f"{source} has no column {column!r}; its header seems to be {found}"
+            if wanted.only:
+                close = get_close_matches(column, header, n=1)
+                raise UserError(problem + "".join(f". Did you mean {x!r}?" for x in close))
+            raise UserError(
+                f'{problem}. Add a header, or name the column in the spec: {{ file = "...", '
+                f'{name} = "..." }}'
+            )
+
+
+def _places(source: str, header: list[str], wanted: Wanted) -> dict[str, int]:
+    """The columns to keep, by the names that they get."""
+    places: dict[str, int] = {}
+    names, taken = wanted.names, set()
+    for place, title in enumerate(header):
+        name = names.get(fold(title), title)
+        if fold(title) not in names and name in names.values():
+            name = f"{name}_unused"  # the spec gave this name to another column
+        if name in places and name in names.values():
+            raise UserError(f"{source} has two columns called {title!r}; rename one")
+        if title and (fold(title) in names or not wanted.only):
+            unique = f"{name}_{place + 1}" if fold(name) in taken else name
+            places[unique] = place
+            taken.add(fold(unique))
+    return places
 
 
 def _build(
     source: str, header: list[str], rows: Iterable[Row], wanted: Wanted, decimal_mark: str
 ) -> Table:
-    present = set(map(fold, header))
-    for name, column in wanted.required.items():
-        if fold(column) not in present:
-            found = ", ".join(repr(cell[:40]) for cell in header[:24] if cell)
-            raise UserError(
-                f"{source} has no column {column!r}; its header seems to be {found}. "
-                f'Add a header, or name the column in the spec: {{ file = "...", {name} = "..." }}'
-            )
-
-    body = []
+    _require_columns(source, header, wanted)
+    places, width = _places(source, header, wanted), len(header)
+    if not places:
+        raise UserError(f"{source} has no columns")
+    # Rows are taken one at a time, so that columns which nothing reads never pile up.
+    pick, numbers, body = itemgetter(*places.values(), 0), [], []
     for number, cells in rows:
-        if any(cells[len(header) :]):
-            raise UserError(
-                f"{source}, row {number}: it has {len(cells)} cells and the header has "
-                f"{len(header)}; put quotation marks around any value that contains the separator"
-            )
-        repeats_header = len(header) > 1 and cells == header
-        if any(cells) and not repeats_header:
-            body.append((number, cells + [""] * (len(header) - len(cells))))
-
-    columns: dict[str, list[str]] = {}
-    names = wanted.names
-    for place, title in enumerate(header):
-        name = names.get(fold(title), title)
-        if fold(title) not in names and name in names.values():
-            name = f"{name}_unused"  # the spec gave this name to another column
-        if name in columns and name in names.values():
-            raise UserError(f"{source} has two columns called {title!r}; rename one")
-        if title:
-            unique = f"{name}_{place + 1}" if fold(name) in map(fold, columns) else name
-            columns[unique] = [cells[place] for _, cells in body]
-    return Table(source, columns, [number for number, _ in body], decimal_mark)
+        if len(cells) != width:
+            if _width(cells[width:]):
+                raise UserError(
+                    f"{source}, row {number}: it has {len(cells)} cells and the header has "
+                    f"{width}; put quotation marks around any value that contains the separator"
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+        first = cells[0].strip()
+        if first == header[0] and width > 1 and [cell.strip() for cell in cells] == header:
+            continue
+        if first or "".join(cells).strip():
+            numbers.append(number)
+            body.append(pick(cells))
+    columns = {
+        name: list(map(str.strip, map(itemgetter(at), body))) for at, name in enumerate(places)
+    }
+    return Table(source, columns, numbers, decimal_mark)

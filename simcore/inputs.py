@@ -3,8 +3,9 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.parameters import Parameter
 
 # What experiment software and spreadsheets write for a missing number.
-MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "."}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", ".", "--undefined--"}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
@@ -82,7 +83,7 @@ class Table:
 
     @classmethod
     def from_columns(cls, source: str, columns: Mapping[str, Any]) -> "Table":
-        cells = {str(name): list(map(as_cell, values)) for name, values in columns.items()}
+        cells = {str(name): as_cells(values) for name, values in columns.items()}
         if len(lengths := {len(values) for values in cells.values()}) > 1:
             raise UserError(f"{source}: the columns differ in length")
         return cls(source, cells, range(1, max(lengths, default=0) + 1))
@@ -131,16 +132,25 @@ class Table:
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where one is missing."""
-        mark = self.decimal_mark or _decimal_mark(self.text(name))
+        mark = self.decimal_mark or _decimal_mark(set(self.text(name)))
         numbers = _plain_numbers(self.text(name)) if mark == "." else None
         if numbers is None:
-            numbers = np.array(self.each(name, lambda cell: _number(name, cell, mark)), dtype=float)
-        above = sum(numbers[:-1][~np.isnan(numbers[:-1])].tolist()) if len(self) > 2 else 0
-        if above and math.isclose(numbers[-1], above, rel_tol=1e-4):
-            last_row = {cells[-1].casefold().rstrip(":") for cells in self.columns.values()}
-            if last_row & {"total", "totals", "sum"}:
+            parse = cache(partial(_number, name, mark=mark))
+            numbers = np.array(self.each(name, parse), dtype=float)
+        last_row = {cell.casefold().rstrip(":") for x in self.columns.values() for cell in x[-1:]}
+        if len(self) > 2 and last_row & {"total", "totals", "sum"}:
+            above = sum(numbers[:-1][~np.isnan(numbers[:-1])].tolist())
+            if above and math.isclose(numbers[-1], above, rel_tol=1e-4):
                 raise self.error(-1, f"this row totals the {name} of those above it; delete it")
         return numbers
+
+    def quantities(self, name: str) -> Floats:
+        """`numbers`; or 1 and 0 for a column of true and false."""
+        words = {cell: cell.casefold() for cell in set(self.text(name))}
+        if not set(words.values()) <= {"true", "false", *MISSING}:
+            return self.numbers(name)
+        truths = {"true": 1.0, "false": 0.0}
+        return np.array([truths.get(words[cell], math.nan) for cell in self.text(name)])
 
     def typed(self, name: str) -> Array:
         """A column as numbers if it holds nothing else, and otherwise as text: 01 is not 1."""
@@ -171,6 +181,31 @@ def as_cell(value: object) -> str:
     return str(value).strip()
 
 
+def as_cells(values: Any) -> list[str]:
+    """`as_cell` for a column, with each distinct value written once."""
+    values = values.tolist() if hasattr(values, "tolist") else list(values)
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) > 1 or not kinds <= {str, int, float, bool}:  # 1 and True are one key
+        return list(map(as_cell, values))
+    cells = {value: as_cell(value) for value in set(values)}
+    return list(map(cells.__getitem__, values))
+
+
+def whole_labels(labels: Collection[str]) -> dict[str, str]:
+    """Undo the 1.0 that pandas writes for whole numbers once their column has an empty cell."""
+    were_whole = all(re.fullmatch(r"-?\d+\.0", label) for label in labels)
+    return {label: label.removesuffix(".0") if were_whole else label for label in labels}
+
+
+def case_twins(labels: Iterable[str]) -> tuple[str, str] | None:
+    """The first two labels that differ only in letter case."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if seen.setdefault(label.casefold(), label) != label:
+            return seen[label.casefold()], label
+    return None
+
+
 def accept_inputs(declared: Sequence[Input], given: Mapping[str, Any]) -> dict[str, Any]:
     """Check the names and the options, and fill in defaults. Tables pass through as they are."""
     names = [item.name for item in declared]
@@ -189,7 +224,7 @@ def _is_integer(number: float) -> bool:
     return number.is_integer() and abs(number) < 2**53
 
 
-def _decimal_mark(cells: Sequence[str]) -> str:
+def _decimal_mark(cells: Collection[str]) -> str:
     """The mark that some cell uses in a way that cannot be a grouping of thousands."""
     for mark in ".,":
         for cell in cells:

@@ -24,7 +24,7 @@ WIDTH = 16
 LANE_NUMBERS = np.arange(float(WIDTH))
 
 Lanes = Array
-Index = int | tuple[int, ...]
+Index = Any  # an integer, or a tuple of them
 
 
 def padded(count: int) -> int:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from cogsweep.simcore.block import Block, Outputs
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.inputs import Input, Inputs, Table
 from cogsweep.simcore.parameters import Parameter
+
+if TYPE_CHECKING:
+    from cogsweep.simcore.fitting.likelihood import Likelihood
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +101,7 @@ class Model:
     prepare: turns the inputs into a `Design`.
     check: raises `UserError` for values that are in range singly but impossible together.
     exact: says which points involve no chance, so that one participant settles a claim.
+    likelihood: how to fit a choice model to responses. Any model can be fitted to means.
     revision: goes up whenever the same spec would give different numbers.
     """
 
@@ -113,6 +117,7 @@ class Model:
     prepare: Callable[[Inputs], Design] = lambda inputs: Design()
     check: Callable[[Points, Any], None] = lambda points, data: None
     exact: Callable[[Points], Flags | bool] = lambda points: False
+    likelihood: "type[Likelihood] | None" = None
     revision: int = 1
 
     def parameters_for(self, design: Design) -> dict[str, Parameter]:

@@ -21,7 +21,8 @@ class Parameter:
 
     A name such as `w_<feature>` stands for one parameter per feature in the user's data; see
     `Design.placeholders`. Points that agree on all `shared` parameters can share costly work, such
-    as drawing stimuli or training, so the runner keeps them together.
+    as drawing stimuli or training, so the runner keeps them together. `searched` is the range in
+    which a fit to means looks, if that should be narrower than the one allowed.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     unit: str = ""
     shared: bool = False
+    searched: tuple[float, float] | None = None
 
     @property
     def kind(self) -> type:

@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from cogsweep.analysis import load
+from cogsweep.runners import fit
 from cogsweep.simcore import Column, Design, ExtraTable, Factor, Labels, Model, Parameter, Rows
 from cogsweep.simcore.inputs import TableInput
 
@@ -75,3 +78,24 @@ ITEMS = {"item": ["a", "b", "c", "d", "e"], "size": [1, 2, 3, 5, 9], "kind": lis
 
 def toy(**spec):
     return {"model": TOY, "inputs": {"items": ITEMS}} | spec
+
+
+def fitted(data, candidates, out=None, options=None, **top):
+    """Fit into a new folder. A candidate may be just a model's name."""
+    candidates = {name: {"model": x} if isinstance(x, str) else x for name, x in candidates.items()}
+    spec = {"data": data, "candidates": candidates, **top}
+    return load(fit(spec, out or tempfile.mkdtemp(dir="."), **options or {}))
+
+
+def counted(x, counts, **columns):
+    """A [data] section for counts of the responses a, b, ... to features x0, x1, ..."""
+    x, counts = np.reshape(x, (len(counts), -1)), np.array(counts)
+    features, responses = [f"x{k}" for k in range(x.shape[1])], "abcdef"[: counts.shape[1]]
+    table = dict(zip([*features, *responses], [*x.T.tolist(), *counts.T.tolist()], strict=True))
+    return {"file": table | columns, "features": features, "counts": {j: j for j in responses}}
+
+
+def values_of(result, column="estimate", candidate=None):
+    rows = result.estimates
+    rows = rows[rows.candidate == candidate] if candidate else rows
+    return dict(zip(rows.parameter, rows[column], strict=True))

@@ -9,6 +9,7 @@ import pytest
 
 from cogsweep.analysis import describe_model, reproduce
 from cogsweep.runners import example_names, new
+from cogsweep.runners.fitting.plan import build_plan
 from cogsweep.runners.study import build_study
 from cogsweep.simcore import UserError, get_model, model_names
 
@@ -52,7 +53,10 @@ def test_help_loads_no_heavy_library():
 
 @pytest.mark.parametrize("name", example_names())
 def test_every_example_is_valid_once_copied(name):
-    assert build_study(new(name, "mine")[0]).described == build_study(name).described
+    def described(spec):
+        return build_plan(spec).manifest.spec if "fit_" in name else build_study(spec).described
+
+    assert described(new(name, "mine")[0]) == described(name)
 
 
 def test_new_never_replaces_an_edited_file():

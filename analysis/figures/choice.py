@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from cogsweep.analysis import geometry
 from cogsweep.analysis.figures import selection, style
 from cogsweep.analysis.folder import Stored
-from cogsweep.simcore.arrays import Floats
+from cogsweep.simcore.arrays import Floats, Points
 from cogsweep.simcore.block import Block
 from cogsweep.simcore.choosing.stimuli import UNSTUDIED, Stimuli
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.model import Model
 from cogsweep.simcore.models.slp.geometry import DONT_KNOW_THRESHOLD
 
 _STEPS = 241
-_MARKERS = "os^Dv<>ph*"
 
 
 @style.styled
@@ -59,12 +59,7 @@ def territory(result: Stored, where: dict[str, Any]) -> Figure:
         if "activation" in found:  # saturated sigmoids tie, and their net inputs do not
             nets = geometry.perceptron_at(result, point).nets
             rank = nets[:, 0] + probes @ nets[:, 1:].T
-        second, best = np.moveaxis(np.sort(p, axis=-1)[..., -2:], -1, 0)
-        strength, winner = 0.8 * np.sqrt(best - second)[..., None], rank.argmax(axis=-1)
-        _image(axes, x, y, 1 - strength * (1 - shades[winner]))
-        for m, n in combinations(np.unique(winner), 2):
-            lead = np.ma.masked_where((winner != m) & (winner != n), rank[..., m] - rank[..., n])
-            axes.contour(x, y, lead, [0], colors="0.1", linewidths=1)
+        paint_territories(axes, x, y, p, rank, shades)
         if "activation" in found:
             for m, n in combinations(range(len(shades)) if len(shades) > 2 else (), 2):
                 axes.contour(
@@ -84,7 +79,10 @@ def territory(result: Stored, where: dict[str, Any]) -> Figure:
         if "activation" in found and _mark_extrema(axes, result, point, lambda peak: peak.at):
             keys["Triangles are local extrema."] = True
         for category in np.unique(stimuli.category[stimuli.category != UNSTUDIED]):
-            items, marker = stimuli.values[stimuli.category == category], _MARKERS[category % 10]
+            items, marker = (
+                stimuli.values[stimuli.category == category],
+                style.MARKERS[category % 10],
+            )
             axes.scatter(
                 items[:, 0],
                 items[:, 1],
@@ -155,16 +153,30 @@ def _panels(
 
 
 def _evaluate(result: Stored, point: int, probes: Floats) -> dict[str, Floats]:
-    """(..., features) -> each measure as (..., responses)"""
     study = result.study
-    stimuli: Stimuli = study.design.data
-    values = study.grid.points(np.array([point])) | {"trials": np.array([0])}
+    return probe(study.model, study.grid.points(np.array([point])), study.design.data, probes)
+
+
+def probe(model: Model, point: Points, stimuli: Stimuli, probes: Floats) -> dict[str, Floats]:
+    """(..., features) -> each measure as (..., responses)"""
     probed = stimuli.with_probes(probes.reshape(-1, probes.shape[-1]))
-    outputs = study.model.simulate(Block(values, range(1), data=probed))
+    outputs = model.simulate(Block({**point, "trials": np.array([0])}, range(1), data=probed))
     known, shape = len(stimuli.values) * len(stimuli.responses), (*probes.shape[:-1], -1)
     return {
         n: np.asarray(x)[0, 0, known:].reshape(shape) for n, x in outputs.items() if n != "count"
     }
+
+
+def paint_territories(
+    axes: Axes, x: Floats, y: Floats, p: Floats, rank: Floats, shades: Floats
+) -> None:
+    """Each response's colour where it has the highest `rank`, and the borders between them."""
+    second, best = np.moveaxis(np.sort(p, axis=-1)[..., -2:], -1, 0)
+    strength, winner = 0.8 * np.sqrt(best - second)[..., None], rank.argmax(axis=-1)
+    axes.pcolormesh(x, y, 1 - strength * (1 - shades[winner]), rasterized=True)
+    for m, n in combinations(np.unique(winner), 2):
+        lead = np.ma.masked_where((winner != m) & (winner != n), rank[..., m] - rank[..., n])
+        axes.contour(x, y, lead, [0], colors="0.1", linewidths=1)
 
 
 def _mark_extrema(axes: Axes, result: Stored, point: int, place: Any) -> bool:

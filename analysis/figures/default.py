@@ -10,7 +10,8 @@ from cogsweep.analysis import inference
 from cogsweep.analysis.figures import plots, style
 from cogsweep.analysis.figures.selection import combinations, facets, select, varying
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.tables import condition_labels, label
+from cogsweep.analysis.formats import label
+from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.errors import UserError
 
 _FEWEST_FOR_LINE, _FEWEST_FOR_MAP = 3, 6

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from cogsweep.analysis import inference
 from cogsweep.analysis.figures import plots, selection, style
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.tables import condition_labels, label
+from cogsweep.analysis.formats import label
+from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.errors import UserError, unknown
 
 _MOST_LINES, _MOST_BINS = 30, 60

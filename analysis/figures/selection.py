@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cogsweep.analysis.figures import style
-from cogsweep.analysis.tables import label
+from cogsweep.analysis.formats import label
 from cogsweep.simcore.errors import UserError, unknown
 
 _MOST_PANELS = 24
@@ -76,6 +76,8 @@ def facets(
             yield axes, rows
             if not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set_ylabel("")
+            if not axes.xaxis.get_tick_params().get("labelbottom", True):
+                axes.set_xlabel("")
 
     return figure, each()
 

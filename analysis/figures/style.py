@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from cogsweep.analysis.tables import label
+from cogsweep.analysis.formats import label
 from cogsweep.simcore.errors import UserError
 
 Arguments = ParamSpec("Arguments")
@@ -23,6 +23,7 @@ Arguments = ParamSpec("Arguments")
 Palette = dict[Any, Any]
 
 GREY = "0.4"
+MARKERS = "os^Dv<>ph*"
 # Lines differ in their dashes too, so that one lying on another leaves both visible.
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1.5, 1.5)), (0, (4, 1.2, 1, 1.2))]
 _LONGEST_LABEL = 40
@@ -67,8 +68,9 @@ def panels(
 
 def colours(count: int, ordered: bool = False) -> list[Any]:
     """Colour-blind-safe colours; light to dark for the values of a number."""
-    name = "viridis_r" if ordered or count > 10 else "colorblind"
-    return list(sns.color_palette(name, count))
+    if ordered or count > 20:
+        return list(sns.color_palette("viridis_r", count))
+    return [*sns.color_palette("colorblind"), *sns.color_palette("dark")][:count]
 
 
 def line_looks(count: int) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """A table of stimuli, as features, and the responses to choose between."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,12 +7,22 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import MISSING, Input, Inputs, Option, Table, TableInput, fold
+from cogsweep.simcore.inputs import (
+    MISSING,
+    Input,
+    Inputs,
+    Option,
+    Table,
+    TableInput,
+    case_twins,
+    fold,
+    whole_labels,
+)
 from cogsweep.simcore.model import Design
 from cogsweep.simcore.parameters import Parameter
 
 UNSTUDIED = -1
-_NO_CATEGORY = {*MISSING, "?", "-"}
+NO_CATEGORY = {*MISSING, "?", "-"}
 
 
 @dataclass(frozen=True)
@@ -76,9 +85,7 @@ def prepare(inputs: Inputs, has_memory: bool = False) -> Design:
 
 
 def _required_numbers(table: Table, name: str) -> Floats:
-    if {cell.casefold() for cell in table.text(name)} <= {"true", "false"}:
-        return np.array([cell.casefold() == "true" for cell in table.text(name)], dtype=float)
-    numbers = table.numbers(name)
+    numbers = table.quantities(name)
     if np.isnan(numbers).any():
         raise table.error(int(np.isnan(numbers).argmax()), f"{name} is missing")
     return numbers
@@ -86,18 +93,14 @@ def _required_numbers(table: Table, name: str) -> Floats:
 
 def _read_memory(table: Table, responses: list[str]) -> tuple[list[str], list[int], Floats]:
     cells = table.text("category")
-    labels = {x for x in cells if x in responses or x.casefold() not in _NO_CATEGORY}
-    # pandas writes whole numbers as 1.0 once their column has an empty cell.
-    were_whole = all(re.fullmatch(r"\d+\.0", x) and x not in responses for x in labels)
-    names = {x: x.removesuffix(".0") if were_whole else x for x in cells if x in labels}
+    labels = [x for x in dict.fromkeys(cells) if x in responses or x.casefold() not in NO_CATEGORY]
+    names = {x: x for x in labels} if set(labels) & set(responses) else whole_labels(labels)
     found = list(names.values())
-    if not responses:
-        for name in found:
-            if others := [x for x in found if x != name and x.casefold() == name.casefold()]:
-                raise UserError(
-                    f"{table.source} has the categories {name!r} and {others[0]!r}; spell them "
-                    "alike, or list both under responses"
-                )
+    if not responses and (twins := case_twins(found)):
+        raise UserError(
+            f"{table.source} has the categories {twins[0]!r} and {twins[1]!r}; spell them alike, "
+            "or list both under responses"
+        )
     responses = responses or found
 
     def number(cell: str) -> int:

@@ -8,6 +8,7 @@ from cogsweep.simcore.choosing import linear
 from cogsweep.simcore.choosing.linear import net_input
 from cogsweep.simcore.choosing.responses import choice_model, put_lanes
 from cogsweep.simcore.choosing.stimuli import Stimuli
+from cogsweep.simcore.fitting.linear import Logistic
 from cogsweep.simcore.jit import jit
 from cogsweep.simcore.lanes import WIDTH, load, store
 from cogsweep.simcore.parameters import Parameter
@@ -40,4 +41,5 @@ MODEL = choice_model(
     (*linear.PARAMETERS, Parameter("lapse", 0.0, "chance of a guess", at_least=0, at_most=1)),
     name="logistic",
     title="Multinomial logistic choice, with lapses",
+    likelihood=Logistic,
 )

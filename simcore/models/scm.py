@@ -11,6 +11,7 @@ from cogsweep.simcore.choosing.linear import HUGE
 from cogsweep.simcore.choosing.responses import choice_model, put_lanes
 from cogsweep.simcore.choosing.shares import share, shares
 from cogsweep.simcore.choosing.stimuli import Stimuli
+from cogsweep.simcore.fitting.scm import SimilarityChoice
 from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH, Lanes, load, maximum, minimum, spread, sqrt, store
 from cogsweep.simcore.parameters import Parameter
@@ -76,4 +77,5 @@ MODEL = choice_model(
     name="scm",
     title="The similarity-choice model, with a prototype for each response",
     check=_check,
+    likelihood=SimilarityChoice,
 )

@@ -10,6 +10,7 @@ from cogsweep.simcore.arrays import Floats, Points, compact
 from cogsweep.simcore.choosing.responses import choice_model
 from cogsweep.simcore.choosing.shares import share, shares
 from cogsweep.simcore.choosing.stimuli import Stimuli
+from cogsweep.simcore.fitting.gcm import Context
 from cogsweep.simcore.models.gcm.kernel import fill_probabilities
 from cogsweep.simcore.models.gcm.memory import remember
 from cogsweep.simcore.models.gcm.packing import Settings
@@ -66,4 +67,5 @@ MODEL = choice_model(
     name="gcm",
     title="The generalized context model (Nosofsky 1986), with exemplars or prototypes",
     check=_check,
+    likelihood=Context,
 )

@@ -12,6 +12,7 @@ from cogsweep.simcore.choosing.linear import net_input
 from cogsweep.simcore.choosing.responses import choice_model, put_lanes
 from cogsweep.simcore.choosing.stimuli import Stimuli
 from cogsweep.simcore.elementary import log_sigmoid, sigmoid
+from cogsweep.simcore.fitting.linear import Perceptron
 from cogsweep.simcore.jit import jit
 from cogsweep.simcore.lanes import WIDTH, store
 from cogsweep.simcore.model import Column
@@ -49,4 +50,5 @@ MODEL = choice_model(
     (Column("activation", "the response's sigmoid, s", label="activation"),),
     name="slp",
     title="The single-layer perceptron with Luce's choice rule (Smits & ten Bosch)",
+    likelihood=Perceptron,
 )

@@ -59,7 +59,14 @@ def parameters(
             "initial_spread", 0.1, "reach of the first output weights", at_least=0, at_most=100
         ),
         training("task_weight", 4.0, "from a task unit to its pathway", at_least=0, at_most=1000),
-        Parameter("attention", 1.0, "the attended task unit's activation", at_least=0, at_most=10),
+        Parameter(
+            "attention",
+            1.0,
+            "the attended task unit's activation",
+            at_least=0,
+            at_most=10,
+            searched=(0, 1),  # with the published weights, 1 + x has the effect of 1 - x
+        ),
         Parameter("target", "red", "the right answer", choices=COLORS),
     )
 

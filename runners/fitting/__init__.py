@@ -1,0 +1,1 @@
+"""From a fit spec and people's data to a result folder."""

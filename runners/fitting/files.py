@@ -1,0 +1,180 @@
+"""The rows of people's data, from one file or many, with a table of stimuli joined on."""
+
+import glob
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsweep.runners.fitting.labels import NO_RESPONSE, combined, encode
+from cogsweep.runners.fitting.spec import DataSpec
+from cogsweep.runners.sources import MOST_MEGABYTES, take_table
+from cogsweep.runners.tables import Wanted
+from cogsweep.simcore.arrays import Flags, Floats, Ints
+from cogsweep.simcore.block import Labels
+from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.inputs import MISSING, Table, fold, whole_labels
+
+SOURCE_FILE = "source_file"
+_MOST_FILES = 100_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Tables laid end to end. `copies` is for the result folder, and `described` names them."""
+
+    tables: Sequence[Table]
+    copies: dict[str, bytes]
+    described: dict[str, Any]
+    stimuli: Table | None = None
+    # Each row's row in `stimuli`, or -1.
+    match: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum([0, *map(len, self.tables)])
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def has(self, name: str) -> bool:
+        return any(fold(name) in table for table in (*self.tables, self.stimuli or ()))
+
+    def labels(self, name: str) -> Labels:
+        if self.stimuli and not any(fold(name) in table for table in self.tables):
+            return encode([*_cells(self.stimuli, name), ""], self.match)
+        return encode(list(chain.from_iterable(_cells(t, name) for t in self.tables)))
+
+    def numbers(self, name: str, needed: Flags) -> Floats:
+        """NaN where a number is missing. Rows that are not needed may hold anything."""
+        key = fold(name)
+        if self.stimuli and key in self.stimuli:
+            return np.append(self.stimuli.quantities(key), np.nan)[self.match]
+        numbers = []
+        for table, wanted in zip(self.tables, np.split(needed, self.starts[1:-1]), strict=True):
+            cells = table.text(key)
+            if not wanted.all():
+                cells = np.where(wanted, np.array(cells, dtype=object), "").tolist()
+            numbers.append(replace(table, columns={**table.columns, name: cells}).quantities(name))
+        return np.concatenate(numbers)
+
+    def place(self, index: int) -> str:
+        which = int(np.searchsorted(self.starts, index, side="right")) - 1
+        table = self.tables[which]
+        return f"{table.source}, row {table.rows[index - self.starts[which]]}"
+
+    def refuse(self, wrong: Flags, cause: str) -> None:
+        if wrong.any():
+            raise UserError(f"{self.place(int(wrong.argmax()))}: {cause}")
+
+    def leave_out(self, kept: Flags, dropped: Flags, reason: str) -> Flags:
+        """The rows that remain. Those that go are counted in a note."""
+        if count := int((kept & dropped).sum()):
+            first = self.place(int((kept & dropped).argmax()))
+            rows = (
+                f"{count:,} rows {reason} (first: {first})"
+                if count > 1
+                else f"1 row {reason} ({first})"
+            )
+            self.notes.append(f"Left out {rows}.")
+        return kept & ~dropped
+
+
+def read_rows(
+    data: DataSpec, folder: Path, required: Iterable[str], optional: Iterable[str] = ()
+) -> Rows:
+    """A column in both tables is taken from the data, unless it is a feature."""
+    needed, spare = _by_key(required), _by_key(optional)
+    stimuli, copies, described = None, {}, {}
+    join = data.stimulus or "stimulus"
+    if data.stimuli is not None:
+        source, sheet = data.stimuli, None
+        if isinstance(source, Mapping) and "file" in source:
+            source, sheet = source["file"], source.get("sheet")
+        wanted = Wanted(_by_key([join]), needed | spare, only=True)
+        stimuli, copy, copies[copy] = take_table("stimuli", source, folder, wanted, sheet)
+        described["stimuli"] = {"file": copy, "sheet": sheet}
+        spare |= {key: needed.pop(key) for key in stimuli.columns if key in needed}
+        needed |= _by_key([join])
+
+    sources, tables = _sources(data.file, folder), []
+    if "" not in sources:
+        needed.pop(SOURCE_FILE, None)
+    for number, (name, source) in enumerate(sources.items(), start=1):
+        stem = f"data-{number}-{Path(name).stem[:100]}" if name else "data"
+        wanted = Wanted(needed, spare, only=True)
+        table, copy, copies[copy] = take_table(stem, source, folder, wanted, data.sheet)
+        added = {SOURCE_FILE: [name] * len(table)} if name else {}
+        tables.append(replace(table, columns={**table.columns, **added}))
+        described.setdefault("file", {})[name] = copy
+    described["file"] = described["file"].get("", described["file"])
+    rows = Rows(tables, copies, described)
+    if not len(rows):
+        raise UserError(f"{tables[0].source} has no rows")
+    return _joined(rows, stimuli, join, data.by) if stimuli is not None else rows
+
+
+def refuse_unmatched(rows: Rows, join: str, needed: Flags) -> None:
+    """Rows that name no stimulus are instructions. One that names an unknown one is a mistake."""
+    if rows.stimuli is not None:
+        names = rows.labels(join)
+        is_named = np.array([label.casefold() not in MISSING for label in names.labels])
+        if (wrong := needed & is_named[names.codes] & (rows.match < 0)).any():
+            name = names.labels[names.codes[wrong.argmax()]]
+            problem = unknown(join, name, rows.stimuli.text(fold(join)))
+            rows.refuse(wrong, f"{rows.stimuli.source} has no row for this: {problem}")
+
+
+def _cells(table: Table, name: str) -> Sequence[str]:
+    cells = table.text(fold(name))
+    names = whole_labels(set(cells) - NO_RESPONSE)
+    is_changed = any(old != new for old, new in names.items())
+    return [names.get(cell, cell) for cell in cells] if is_changed else cells
+
+
+def _by_key(names: Iterable[str]) -> dict[str, str]:
+    return {fold(name): name for name in names}
+
+
+def _sources(file: Any, folder: Path) -> dict[str, Any]:
+    """Each source by its `source_file`, which is empty for a single table."""
+    if not isinstance(file, str | Path):
+        return {"": file}
+    pattern = Path(file).expanduser()
+    if (folder / pattern).is_dir():
+        raise UserError(f'{file} is a folder; name its files, as in file = "{pattern}/*.csv"')
+    if (folder / pattern).is_file() or not glob.has_magic(str(pattern)):
+        return {"": file}
+    root = Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
+    found = glob.glob(str(pattern.relative_to(root)), root_dir=folder / root, recursive=True)  # noqa: PTH207
+    # Excel keeps a ~$ file beside each workbook that is open.
+    names = sorted(Path(x).as_posix() for x in found if not Path(x).name.startswith("~$"))
+    names = [name for name in names if (folder / root / name).is_file()]
+    if not names:
+        raise UserError(f"no file matches {folder / pattern}")
+    size = sum((folder / root / name).stat().st_size for name in names)
+    if len(names) > _MOST_FILES or size > MOST_MEGABYTES * 10**6:
+        raise UserError(f"{file} is past the limit of {_MOST_FILES:,} files or {MOST_MEGABYTES} MB")
+    return {name: root / name for name in names}
+
+
+def _joined(rows: Rows, stimuli: Table, join: str, by: Sequence[str]) -> Rows:
+    """The stimuli may differ between groups, if their table has `by` columns too."""
+    keys = [join, *(n for n in by if fold(n) in stimuli and fold(n) in rows.tables[0])]
+    sides = [(encode(_cells(stimuli, key)), rows.labels(key)) for key in keys]
+    together = [encode([*np.concatenate([side.decode() for side in pair])]).codes for pair in sides]
+    code = combined(together)[0]
+    own, wanted = code[: len(stimuli)], code[len(stimuli) :]
+    row_of = np.full(code.max() + 1, -1)
+    named = np.flatnonzero([bool(cell) for cell in stimuli.text(fold(join))])
+    row_of[own[named]] = named
+    for index in named[row_of[own[named]] != named][:1].tolist():
+        again = stimuli.rows[row_of[own[index]]]
+        name = stimuli.text(fold(join))[index]
+        raise stimuli.error(index, f"{join} {name!r} is also on row {again}; give each one row")
+    return replace(rows, stimuli=stimuli, match=row_of[wanted])

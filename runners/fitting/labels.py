@@ -1,0 +1,153 @@
+"""Columns of text as codes: for choosing rows, renaming labels and forming groups."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from cogsweep.simcore.arrays import Array, Flags, Ints
+from cogsweep.simcore.block import Labels
+from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.inputs import as_cell, case_twins
+
+if TYPE_CHECKING:
+    from cogsweep.runners.fitting.files import Rows
+
+# Spelt exactly so: `na` is a syllable, and `.` is a key.
+NO_RESPONSE = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "[]"} | {
+    spelling(word) for word in ("none", "null") for spelling in (str.lower, str.title, str.upper)
+}
+
+
+def encode(cells: Sequence[str], at: Ints | None = None) -> Labels:
+    """The distinct labels in their natural order; for `cells[at]`, if that is given."""
+    encoded = pa.array(cells, pa.string()).dictionary_encode()
+    found, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    return relabelled(Labels(codes if at is None else codes[at], found), str)
+
+
+def relabelled(column: Labels, rename: Callable[[str], str]) -> Labels:
+    names = list(map(rename, column.labels))
+    ordered = sorted(set(names), key=natural)
+    place = {name: code for code, name in enumerate(ordered)}
+    return Labels(np.array([place[name] for name in names], np.int64)[column.codes], ordered)
+
+
+def natural(label: str) -> tuple[Any, ...]:
+    """A key that puts 2 before 10, and s2 before s10."""
+    if (label.isascii() and label.isdigit()) or re.fullmatch(r"-?\d+(\.\d+)?", label, re.ASCII):
+        return 0, float(label), label
+    return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label
+
+
+def present(column: Labels, rows: Flags) -> list[str]:
+    used = np.flatnonzero(np.bincount(column.codes[rows], minlength=len(column.labels)))
+    return [column.labels[code] for code in used.tolist()]
+
+
+def having(column: Labels, test: Callable[[str], bool]) -> Flags:
+    return np.array(list(map(test, column.labels)), bool)[column.codes]
+
+
+def combined(columns: Sequence[Array]) -> tuple[Ints, Ints]:
+    """Number the distinct rows of some columns in order. Also, the first row with each number."""
+    code = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        distinct, inner = np.unique(column, return_inverse=True)
+        if len(distinct) * (int(code.max(initial=0)) + 1) > 2**62:
+            code = np.unique(code, return_inverse=True)[1]
+        code = code * len(distinct) + inner
+    _, first, code = np.unique(code, return_index=True, return_inverse=True)
+    return code, first
+
+
+def chosen(rows: "Rows", choice: Mapping[str, Sequence[Any]]) -> Flags:
+    """The rows that have one of the listed values in each of the columns."""
+    kept = np.ones(len(rows), bool)
+    for name, values in choice.items():
+        column, wanted = rows.labels(name), set()
+        for value in values:
+            found = [label for label in column.labels if _matches(label, value)]
+            if not found:
+                raise unknown(name, as_cell(value), filter(None, column.labels))
+            wanted.update(found)
+        for label in wanted:
+            for other in column.labels:
+                if other.casefold() == label.casefold() and other not in wanted:
+                    raise UserError(
+                        f"{name} has both {label!r} and {other!r}; list both, or spell them apart"
+                    )
+        kept &= having(column, wanted.__contains__)
+    return kept
+
+
+def counterbalancing(labels: Mapping[str, Any]) -> list[str]:
+    """The columns by which `labels` differ."""
+    return [name for name, value in labels.items() if isinstance(value, Mapping)]
+
+
+def renamed(rows: "Rows", column: Labels, labels: Mapping[str, Any], needed: Flags) -> Labels:
+    """Apply `labels`: old = "new" for every row, and column.value.old = "new" for some."""
+    common = _plain({old: new for old, new in labels.items() if not isinstance(new, Mapping)})
+    cells = relabelled(column, lambda label: common.get(label, label)).decode()
+    for name in counterbalancing(labels):
+        versions, told = rows.labels(name), np.zeros(len(rows), bool)
+        for version, own in labels[name].items():
+            if not isinstance(own, Mapping):
+                raise UserError(f'labels: write {name}.{version} = {{ old = "new" }}')
+            applies, names = having(versions, lambda x, v=version: _matches(x, v)), _plain(own)  # type: ignore[misc]
+            for code, label in enumerate(column.labels):
+                if label in names:
+                    cells[applies & (column.codes == code)] = names[label]
+            told |= applies
+        if (untold := needed & ~told).any():
+            version = versions.labels[versions.codes[untold.argmax()]]
+            rows.refuse(untold, f"labels does not say what applies where {name} is {version!r}")
+    return encode(cells.tolist()) if labels else column
+
+
+def label_names(labels: Mapping[str, Any]) -> dict[str, set[str]]:
+    """Each label that `labels` renames, with all that it may become."""
+    names: dict[str, set[str]] = {}
+    for old, new in labels.items():
+        tables = new.values() if isinstance(new, Mapping) else [{old: new}]
+        for table in (table for table in tables if isinstance(table, Mapping)):
+            for label, name in _plain(table).items():
+                names.setdefault(label, set()).add(name)
+    return names
+
+
+def groups_of(rows: "Rows", by: Sequence[str], kept: Flags) -> tuple[Ints, dict[str, Array]]:
+    """Each row's group, or -1 if no kept row is in it; and each group's labels."""
+    columns = {name: rows.labels(name) for name in by}
+    for name, column in columns.items():
+        rows.refuse(kept & having(column, "".__eq__), f"{name} is empty, so the row has no group")
+        if twins := case_twins(present(column, kept)):
+            raise UserError(
+                f"by: {name} has both {twins[0]!r} and {twins[1]!r}; spell them alike to merge "
+                "them, or differently to keep them apart"
+            )
+    code, first = combined([column.codes for column in columns.values()] or [np.zeros(len(rows))])
+    used = np.flatnonzero(np.bincount(code[kept], minlength=len(first)))
+    number = np.full(len(first), -1)
+    number[used] = np.arange(len(used))
+    names = {n: Labels(c.codes[first[used]], c.labels).decode() for n, c in columns.items()}
+    return number[code], names
+
+
+def _plain(table: Mapping[Any, Any]) -> dict[str, str]:
+    for old, new in table.items():
+        if not isinstance(new, str | int | float):
+            raise UserError(f"labels: the new name for {old!r} must be text, not {new!r}")
+    return {as_cell(old): as_cell(new) for old, new in table.items()}
+
+
+def _matches(label: str, value: Any) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return label.casefold() in (str(value).casefold(), str(int(value)))
+    if isinstance(value, str):
+        return label == value.strip()
+    is_decimal = re.fullmatch(r"-?\d+[.,]\d+", label, re.ASCII)
+    return bool(float(label.replace(",", ".")) == value) if is_decimal else label == as_cell(value)

@@ -1,0 +1,143 @@
+"""A fit spec that has been checked against its data and its models, and is ready to run."""
+
+import hashlib
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cogsweep.runners.fitting.by_least_squares import ByLeastSquares, predictions_of
+from cogsweep.runners.fitting.by_likelihood import by_likelihood, likelihood_of
+from cogsweep.runners.fitting.files import Rows
+from cogsweep.runners.fitting.means import read_means
+from cogsweep.runners.fitting.output import Candidate, Naming, refuse_clashes
+from cogsweep.runners.fitting.responses import read_responses
+from cogsweep.runners.fitting.spec import CandidateSpec, FitSpec, read_fit_spec
+from cogsweep.runners.manifest import FitManifest, versions
+from cogsweep.runners.spec import Spec, SpecSource
+from cogsweep.runners.study import check_spec, find_model
+from cogsweep.simcore.errors import UserError, located
+from cogsweep.simcore.model import Model
+
+# Goes up whenever the same spec and data would give different fits.
+_REVISION = 1
+_TABLES = ["fits", "estimates", "predictions"]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    candidates: list[Candidate]
+    files: dict[str, bytes]
+    manifest: FitManifest
+
+
+def build_plan(source: SpecSource, changes: Mapping[str, Any] | None = None) -> Plan:
+    """Read a spec and its data, and refuse any mistake in them. Nothing is written."""
+    spec, models = read_fit_spec(source, changes or {}), {}
+    with located(spec.origin.label):
+        for name, candidate in spec.candidates.items():
+            with located(f"[candidates.{name}]"):
+                models[name] = find_model(candidate.model, spec.origin.folder)
+        plan = (_for_means if spec.data.measure else _for_responses)(spec, models)
+    for note in plan.manifest.notes:
+        logger.warning(note)
+    return plan
+
+
+def _for_responses(spec: FitSpec, models: dict[str, Model]) -> Plan:
+    has_memory = any(likelihood_of(model).has_memory for model in models.values())
+    with located("[data]"):
+        refuse_clashes([*spec.data.by, *spec.data.features])
+        responses, rows = read_responses(spec, has_memory)
+        refuse_clashes([*spec.data.by, *responses.stimulus_labels])
+    candidates: list[Candidate] = []
+    checked = {}
+    for name, model in models.items():
+        with located(f"[candidates.{name}]"):
+            naming = Naming(name, model.name, responses.groups, spec.seed)
+            candidate, checked[name] = by_likelihood(
+                spec, naming, model, spec.candidates[name], responses, has_memory
+            )
+        candidates.append(candidate)
+    described = _describe(spec, rows, models, checked)
+    tables = _TABLES + ["studied"] * has_memory
+    details = {"groups": len(responses), "responses": responses.names, "tables": tables}
+    return _plan(spec, candidates, rows, rows.copies, models, described, details)
+
+
+def _for_means(spec: FitSpec, models: dict[str, Model]) -> Plan:
+    predictions, checked = {}, {}
+    common = {key: getattr(spec, key) for key in ("participants", "seed", "conditions", "inputs")}
+    for name, model in models.items():
+        with located(f"[candidates.{name}]"):
+            candidate = spec.candidates[name]
+            study = check_spec(Spec(model=model, fixed=candidate.fixed, **common), spec.origin)
+            predictions[name], checked[name] = predictions_of(spec, study, candidate)
+    first, *others = (each.study for each in predictions.values())
+    labels = {name: first.conditions.labels(name) for name in first.conditions.by}
+    if any({n: s.conditions.labels(n) for n in s.conditions.by} != labels for s in others):
+        raise UserError("the candidates have different conditions; give each kind its own spec")
+    with located("[data]"):
+        refuse_clashes(spec.data.by + [name for name in labels if name != "response"])
+        means, rows = read_means(spec, first.conditions)
+    if spec.participants == 1 and not all(each.study.is_exact for each in predictions.values()):
+        rows.notes.append(
+            "The predictions are those of one simulated participant, chance and all. For the "
+            "model's own means, set participants = 100 or more."
+        )
+    candidates: list[Candidate] = [
+        ByLeastSquares(spec, Naming(name, models[name].name, means.groups, spec.seed), means, each)
+        for name, each in predictions.items()
+    ]
+    described = (
+        _describe(spec, rows, models, checked) | common | {"inputs": first.sources.described}
+    )
+    measure = next(m for m in first.numeric_measures if m.name == spec.data.measure)
+    details = {
+        "groups": len(means),
+        "conditions": list(labels),
+        "measure_label": measure.label or measure.name,
+        "tables": _TABLES,
+    }
+    files = first.sources.files | rows.copies
+    return _plan(spec, candidates, rows, files, models, described, details)
+
+
+def _describe(
+    spec: FitSpec, rows: Rows, models: dict[str, Model], checked: dict[str, CandidateSpec]
+) -> dict[str, Any]:
+    """The spec with every default filled in, as JSON holds it."""
+    data = spec.data.model_copy(update={"stimuli": None} | rows.described)
+    return {
+        "seed": spec.seed,
+        "bootstrap": spec.bootstrap,
+        "cross_validate": spec.cross_validate,
+        "data": data.model_dump(mode="json", fallback=lambda value: value.item()),
+        "candidates": {
+            name: dict(candidate) | {"model": models[name].name}
+            for name, candidate in checked.items()
+        },
+    }
+
+
+def _plan(
+    spec: FitSpec,
+    candidates: list[Candidate],
+    rows: Rows,
+    files: dict[str, bytes],
+    models: dict[str, Model],
+    described: dict[str, Any],
+    details: dict[str, Any],
+) -> Plan:
+    manifest = FitManifest(
+        name=spec.origin.name,
+        spec=described,
+        input_hashes={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+        model_revision=_REVISION + sum(model.revision for model in models.values()),
+        versions=versions(),
+        notes=rows.notes,
+        **details,
+    )
+    return Plan(candidates, files, manifest)

@@ -1,0 +1,1 @@
+"""Maximum likelihood for the choice models, on many data sets of one shape at once."""
