@@ -136,7 +136,7 @@ def workloads() -> Iterator[Workload]:
     yield _workload("logistic", "logistic", steps, listeners, solver)
     yield _workload("logistic", "logistic", formants, vowels[None], _best_solver(formants, vowels))
     yield _workload("slp", "slp", steps, listeners[:5000], _perceptron)
-    for groups, stimuli, features, stored, starts in ((2000, 16, 4, 10, 16), (4, 400, 6, 200, 6)):
+    for groups, stimuli, features, stored, starts in ((2000, 16, 4, 10, 16), (20, 400, 6, 200, 6)):
         x = random.normal(size=(stimuli, features))
         similarity = np.exp(
             -1.5 * np.linalg.norm((x[:, None] - x[:stored]) / np.arange(1, features + 1), axis=2)

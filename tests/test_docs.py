@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cogsweep.analysis import load
-from cogsweep.runners import run
+from cogsweep.runners import fit, run
 
 from support import ROOT, command
 
@@ -30,7 +30,8 @@ def test_python(code):
 @pytest.mark.parametrize("code", blocks("toml"))
 def test_specs(code):
     Path("spec.toml").write_text(code)
-    assert "simulated participant" in load(run("spec.toml")).format()
+    execute, word = (fit, "aic") if "[candidates" in code else (run, "simulated participant")
+    assert word in load(execute("spec.toml")).format()
 
 
 @pytest.mark.parametrize("code", blocks("sh"))

@@ -23,7 +23,7 @@ from cogsweep.simcore.fitting.state import (
     Trial,
 )
 from cogsweep.simcore.jit import inline, jit_in_place
-from cogsweep.simcore.lanes import Index, Lanes, load, maximum, minimum, spread, sqrt, store, where
+from cogsweep.simcore.lanes import Lanes, load, maximum, minimum, spread, sqrt, store, where
 
 # Parameters, and slots: ln c, r, p, gamma, each weight, and then ln bias.
 _C, _R, _P, _GAMMA, _WEIGHTS = range(5)
@@ -51,34 +51,39 @@ def _fill_terms(row: int, j: int, is_quick: bool, r: float, p: float, trial: Tri
 
     The slope of ln sum is the mean of each item's -c d(A^(p/r)), weighted by its similarity.
     """
-    slope, changes = trial.terms.slope[j], trial.terms.by_item[2:]
+    slope, by_item = trial.terms.slope[j], trial.terms.by_item
     features, c = trial.features.shape[1], exp(load(trial.values, _C))
     nearest, summed, distances = spread(math.inf), spread(0.0), spread(0.0)
     for slot in range(len(slope)):
         store(slope, slot, spread(0.0))
-    items, powers, factors = trial.memory.shape[1], trial.terms.by_item[0], trial.terms.by_item[1]
+    powers, factors, items = by_item[0], by_item[1], trial.memory.shape[2]
     for first in range(0, items, TILE):
-        # Short loops over a tile of items let the processor overlap their square roots and exps.
-        count, before = np.uint64(min(TILE, items - first)), nearest
+        count, before = min(TILE, items - first), nearest
         for at in range(count):
             if is_quick:
-                power, factor = _quick_power(row, j, np.uint64(first) + at, at, r, p, trial)
+                power, factor = _quick_power(row, j, first + at, r, p, trial)
             else:
-                power, factor = _any_power(row, j, np.uint64(first) + at, at, trial)
+                power, factor = _any_power(row, j, first + at, at, trial)
             store(powers, at, power)
             store(factors, at, factor)
             nearest = minimum(nearest, power)
-        kept = exp(-c * minimum(before - nearest, 1e200))
+        kept = exp(-c * minimum(before - nearest, 1e200)) if first else spread(0.0)
         summed, distances = summed * kept, distances * kept
+        strengths = trial.memory[j, features, first:]
         for at in range(count):
-            strength = load(trial.memory, (j, np.uint64(first) + at, features))
-            weight = exp(c * (nearest - load(powers, at))) * strength
+            weight = exp(c * (nearest - load(powers, at))) * load(strengths, at)
             summed, distances = summed + weight, distances + weight * load(powers, at)
             store(factors, at, load(factors, at) * weight)
-        for slot in range(np.uint64(_WEIGHTS if is_quick else _R), np.uint64(_WEIGHTS + features)):
+        for slot in range(_WEIGHTS if is_quick else _R, _WEIGHTS + features):
             change = load(slope, slot) * kept
-            for at in range(count):
-                change += load(factors, at) * load(changes, (slot, at))
+            if is_quick:  # a gap costs less to find again than to store
+                test = load(trial.features, (row, slot - _WEIGHTS))
+                stored = trial.memory[j, slot - _WEIGHTS, first:]
+                for at in range(count):
+                    change += load(factors, at) * _raised(test - load(stored, at), r)
+            else:
+                for at in range(count):
+                    change += load(factors, at) * load(by_item, (2 + slot, at))
             store(slope, slot, change)
     summed, gamma = maximum(summed, SMALLEST), load(trial.values, _GAMMA)
     log_sum, scale = log(summed) - c * nearest, -c * gamma / summed
@@ -91,16 +96,17 @@ def _fill_terms(row: int, j: int, is_quick: bool, r: float, p: float, trial: Tri
 
 
 @inline
-def _quick_power(
-    row: int, j: int, item: Index, at: Index, r: float, p: float, t: Trial
-) -> tuple[Lanes, Lanes]:
-    """A^(p/r) for r and p of 1 or 2; and the factor that turns `by_item[2:]` into its slopes."""
+def _raised(gap: Lanes, r: float) -> Lanes:
+    return gap * gap if r == 2 else abs(gap)
+
+
+@inline
+def _quick_power(row: int, j: int, item: int, r: float, p: float, t: Trial) -> tuple[Lanes, Lanes]:
+    """A^(p/r) and its slope by A, for r and p of 1 or 2."""
     summed = spread(0.0)
-    for k in range(np.uint64(t.features.shape[1])):
-        gap = abs(load(t.features, (row, k)) - load(t.memory, (j, item, k)))
-        term = gap * gap if r == 2 else gap
-        store(t.terms.by_item, (np.uint64(2 + _WEIGHTS) + k, at), term)
-        summed += load(t.values, np.uint64(_WEIGHTS) + k) * term
+    for k in range(t.features.shape[1]):
+        gap = load(t.features, (row, k)) - load(t.memory, (j, k, item))
+        summed += load(t.values, _WEIGHTS + k) * _raised(gap, r)
     if p == r:
         return summed, spread(1.0)
     if p > r:
@@ -110,12 +116,15 @@ def _quick_power(
 
 
 @inline
-def _any_power(row: int, j: int, item: Index, at: Index, t: Trial) -> tuple[Lanes, Lanes]:
-    """The same for any r and p. Gaps are in units of the widest, so that no power overflows."""
+def _any_power(row: int, j: int, item: int, at: int, t: Trial) -> tuple[Lanes, Lanes]:
+    """A^(p/r) for any r and p, and the factor that turns what it puts in `by_item` into slopes.
+
+    Gaps are in units of the widest, so that no power overflows.
+    """
     changes, logs, features = t.terms.by_item[2:], t.terms.spare[0], t.features.shape[1]
     r, p, widest = load(t.values, _R), load(t.values, _P), spread(-math.inf)
     for k in range(features):
-        gap = abs(load(t.features, (row, k)) - load(t.memory, (j, item, k)))
+        gap = abs(load(t.features, (row, k)) - load(t.memory, (j, k, item)))
         store(logs, k, where(gap > SMALLEST, log(gap), -1e100))
         widest = maximum(widest, load(logs, k))
     summed, by_r = spread(0.0), spread(0.0)

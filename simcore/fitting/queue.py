@@ -68,7 +68,7 @@ def _take_data(owner: int, lane: int, sharing: int, problems: Problems, trial: T
     for j in range(problems.memory.shape[1]):
         for item in range(problems.memory.shape[2]):
             for k in range(problems.memory.shape[3]):
-                trial.memory[j, item, k, lane] = problems.memory[owner, j, item, k]
+                trial.memory[j, k, item, lane] = problems.memory[owner, j, item, k]
 
 
 @inline

@@ -85,7 +85,7 @@ class Trial(NamedTuple):
 
     features: Floats  # (rows, features)
     counts: Floats  # (rows, responses)
-    memory: Floats  # (responses, items, features and then strength)
+    memory: Floats  # (responses, features and then strength, items)
     values: Floats  # (parameters,)
     probability: Floats  # (rows, responses)
     height: Height
@@ -129,7 +129,7 @@ def workspace(problems: Problems, layout: Layout) -> tuple[Trial, Search]:
     trial = Trial(
         rows(count, features),
         rows(count, responses),
-        rows(*problems.memory.shape[1:]),
+        rows(responses, features + 1, problems.memory.shape[2]),
         rows(problems.low.shape[1]),
         rows(count, responses),
         tried,
