@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 FOLDERS := cli analysis runners simcore data
-PAPERS := lamberts ia stroop slp
+PAPERS := lamberts ia stroop slp shj
 
 .DEFAULT_GOAL := help
 .PHONY: help install reproduce $(PAPERS) sweep fit test lint bench

@@ -1,9 +1,12 @@
 """Describes the models from their declarations."""
 
+from pathlib import Path
+
 from cogsweep.analysis.formats import Printed, as_text, label
 from cogsweep.runners.examples import example_names, example_path
+from cogsweep.runners.own_models import find_model
 from cogsweep.simcore.inputs import Input, Option
-from cogsweep.simcore.model import Column
+from cogsweep.simcore.model import Column, Factor
 from cogsweep.simcore.registry import get_model, model_names
 
 
@@ -11,16 +14,14 @@ def describe_model(name: str | None = None) -> str:
     """A model's parameters, inputs, factors, measures and tables; or, with no name, the models."""
     if name is None:
         return _section(("model", "what it is"), [(n, get_model(n).title) for n in model_names()])
-    model = get_model(name)
+    model = find_model(name, Path()).model
     sections: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("parameter", "default", "values", "meaning"): [
             (p.name, label(p.default), p.allowed, p.meaning + f" ({p.unit})" * bool(p.unit))
             for p in model.parameters
         ],
         ("input", "default", "values", "meaning"): [_input(item) for item in model.inputs],
-        ("factor", "levels", "meaning"): [
-            (f.name, ", ".join(f.levels) or "from the inputs", f.meaning) for f in model.factors
-        ],
+        ("factor", "levels", "meaning"): [(f.name, _levels(f), f.meaning) for f in model.factors],
         ("measure", "type", "meaning"): [(m.name, _kind(m), m.meaning) for m in model.measures],
         ("table to record", "columns", "meaning"): [
             (t.name, ", ".join(c.name for c in t.columns), t.meaning) for t in model.tables
@@ -39,6 +40,12 @@ def describe_examples() -> str:
 
 def _section(headers: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     return as_text([Printed(header, [r[i] for r in rows]) for i, header in enumerate(headers)])
+
+
+def _levels(factor: Factor) -> str:
+    if factor.counted_by:
+        return f"1 to {factor.counted_by}"
+    return ", ".join(map(label, factor.levels)) or "from the inputs"
 
 
 def _input(item: Input) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A fit's comparison of its candidates, and its estimates, as numbers and as print."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,31 +21,41 @@ def comparison(fit: StoredFit) -> pd.DataFrame:
     fits, count = fit.fits, len(fit.candidates)
 
     def by_group(name: str) -> np.ndarray:
-        values = fits[name].to_numpy().reshape(-1, count)
-        return np.asarray(values[np.isfinite(values).all(axis=1)])
+        return np.asarray(fits[name].to_numpy(float).reshape(-1, count))
 
-    is_scored = np.isfinite(fits["log_likelihood"].to_numpy().reshape(-1, count)).all(axis=1)
-    table = {
+    def summed(name: str, scored: str, power: int = 1) -> tuple[np.ndarray, int]:
+        """A candidate with no value at all has no sum, and holds no other back."""
+        is_finite = np.isfinite(by_group(scored))
+        has_any = is_finite.any(axis=0)
+        is_common = is_finite[:, has_any].all(axis=1) & has_any.any()
+        total = (by_group(name)[is_common] ** power).sum(axis=0)
+        return np.where(has_any & is_common.any(), total, np.nan), int(is_common.sum())
+
+    def root_mean_square(name: str, scored: str) -> np.ndarray:
+        total, groups = summed(name, scored, 2)
+        return np.asarray(np.sqrt(total / max(groups, 1)))
+
+    n_parameters, groups = summed("n_parameters", "aic")
+    table: dict[str, Any] = {
         "candidate": fit.candidates,
         "model": fits["model"][:count].tolist(),
-        "groups": int(is_scored.sum()),
-        "n_parameters": by_group("n_parameters")[is_scored].sum(axis=0),
+        "groups": groups,
+        "n_parameters": np.nan_to_num(n_parameters).astype(int),
+        **{name: summed(name, "aic")[0] for name in ("log_likelihood", "aic", "bic")},
+        "rmse": root_mean_square("rmse", "aic"),
+        "wins": _wins(by_group("aic")),
+        "wins_bic": _wins(by_group("bic")),
     }
-    table |= {name: by_group(name).sum(axis=0) for name in ("log_likelihood", "aic", "bic")}
-    table["rmse"] = _root_mean_square(by_group("rmse"))
-    table |= {"wins": _wins(by_group("aic")), "wins_bic": _wins(by_group("bic"))}
-    if fit.manifest.spec["cross_validate"] and "cv_rmse" in fits:
-        errors = by_group("cv_rmse")
-        table |= {"cv_rmse": _root_mean_square(errors), "cv_groups": len(errors)}
-        table["wins_cv"] = _wins(100 * np.log(errors + 1e-300))
-    elif fit.manifest.spec["cross_validate"]:
-        scores = by_group("cv_log_likelihood")
-        summed = scores.sum(axis=0) if len(scores) else np.nan
-        table |= {
-            "cv_log_likelihood": summed,
-            "cv_groups": len(scores),
-            "wins_cv": _wins(-2 * fits["cv_log_likelihood"].to_numpy().reshape(-1, count)),
-        }
+    if fit.manifest.spec["cross_validate"]:
+        if (name := "cv_rmse") in fits:
+            table[name], losses = (
+                root_mean_square(name, name),
+                100 * np.log(by_group(name) + 1e-300),
+            )
+        else:
+            name = "cv_log_likelihood"
+            table[name], losses = summed(name, name)[0], -2 * by_group(name)
+        table |= {"cv_groups": summed(name, name)[1], "wins_cv": _wins(losses)}
     statuses = fits["status"].to_numpy().reshape(-1, count)
     table |= {name: (statuses == name).sum(axis=0) for name in _statuses()}
     return pd.DataFrame(table)
@@ -70,10 +81,11 @@ def comparison_section(fit: StoredFit) -> Section:
         columns.append(Printed(str(name), cells, values.dtype.kind in "if"))
 
     notes = []
-    if len(table) > 1 and table["groups"][0]:
+    if table["aic"].count() > 1:
         notes.append(
             " ".join(f"Lowest {n.upper()}: {_best(table, table[n])}." for n in ("aic", "bic"))
         )
+    notes += [note for note in fit.manifest.notes if note.startswith("[candidates")]
     if groups > 1:
         some = f"{table['groups'][0]:,} of " * int(table["groups"][0] < groups)
         notes.append(f"Summed over {some}{groups:,} groups.")
@@ -81,8 +93,8 @@ def comparison_section(fit: StoredFit) -> Section:
             notes[-1] += " A win is a group's lowest AIC, or BIC; a tie is a win for none."
     if "cv_groups" in table and table["cv_groups"][0] < groups:
         notes.append(
-            f"cv_ is summed over {table['cv_groups'][0]:,} of {groups:,} groups. In the rest, "
-            "some candidate rules out a withheld response, or there is nothing left to fit."
+            f"cv_ is summed over {table['cv_groups'][0]:,} of {groups:,} groups. In the rest, some "
+            "candidate rules out a withheld response, or the responses are separated."
         )
     return columns, notes
 
@@ -146,12 +158,9 @@ def _statuses() -> list[str]:
 
 
 def _wins(criteria: np.ndarray) -> np.ndarray:
+    criteria = np.where(np.isnan(criteria), np.inf, criteria)
     is_best = criteria < criteria.min(axis=1, keepdims=True) + _TIE
     return np.asarray(is_best[is_best.sum(axis=1) == 1].sum(axis=0))
-
-
-def _root_mean_square(errors: np.ndarray) -> np.ndarray | float:
-    return np.sqrt((errors**2).mean(axis=0)) if len(errors) else np.nan
 
 
 def _best(table: pd.DataFrame, criterion: "pd.Series[float]") -> str:

@@ -42,9 +42,11 @@ class Stored:
     @cached_property
     def study(self) -> "Study":
         """The run's model and inputs, for figures that compute more than was stored."""
+        from cogsweep.runners.growth import renumbered
         from cogsweep.runners.study import reopen_study
 
-        return reopen_study(self.manifest.spec, self.path)
+        study = reopen_study(self.manifest.spec, self.path)
+        return renumbered(study, self.manifest.earlier) or study
 
     def rows(self, table: str = "results", **where: Any) -> pd.DataFrame:
         """The participants' rows, or a recorded table, in order of point and participant.

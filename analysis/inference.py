@@ -6,6 +6,7 @@ from scipy.special import stdtrit
 
 from cogsweep.analysis.folder import Stored
 from cogsweep.simcore.arrays import Floats
+from cogsweep.simcore.errors import UserError
 
 # From worst to best.
 VERDICTS = ("fails", "no data", "too close to call", "holds")
@@ -44,6 +45,42 @@ def verdicts(result: Stored) -> pd.DataFrame:
     worst_first = rows.sort_values(["verdict", "difference"], kind="stable")
     chosen = worst_first.drop_duplicates(["point", "claim"]).sort_index()
     return chosen.astype({"verdict": str}).reset_index(drop=True)
+
+
+def between_groups(result: Stored, measure: str | None) -> pd.DataFrame:
+    """Each group's mean less the first group's, with Welch's interval, as they are other people."""
+    manifest, name = result.manifest, result.measure(measure).name
+    points = manifest.spec["points"]
+    groups = manifest.spec["sweep"].get("group", [point.get("group", "") for point in points])
+    if not 1 < len(set(groups)) == len(groups):
+        raise UserError("comparing groups needs two or more, each with one of the [[points]]")
+    own = (
+        {key for point in points for key in point}
+        if "group" not in manifest.spec["sweep"]
+        else {"group"}
+    )
+    keys = [key for key in (*manifest.swept, *manifest.conditions) if key not in own]
+    summary = result.summary
+    count = summary.get(f"{name}_n", summary["n"])
+    rows = summary[["group", *keys]].assign(
+        mean=summary[name], n=count, share=summary[f"{name}_sd"] ** 2 / count.clip(lower=1)
+    )
+    first, rest = rows[rows["group"] == groups[0]], rows[rows["group"] != groups[0]]
+    pairs = rest.merge(
+        first.drop(columns="group"),
+        "inner" if keys else "cross",
+        keys or None,
+        suffixes=("", " first"),
+    )
+    shares = [pairs["share"], pairs["share first"]]
+    variance, difference = shares[0] + shares[1], pairs["mean"] - pairs["mean first"]
+    df = variance**2 / (shares[0] ** 2 / (pairs["n"] - 1) + shares[1] ** 2 / (pairs["n first"] - 1))
+    margin = _margin(np.sqrt(variance), df)
+    found: pd.DataFrame = pairs[["group", *keys]].assign(
+        difference=difference, low=difference - margin
+    )
+    found.insert(1, "minus", groups[0])
+    return found.assign(high=difference + margin)
 
 
 def source_note(result: Stored, pooled: bool = False, count: int = 0) -> str:

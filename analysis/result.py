@@ -1,15 +1,15 @@
 """A finished run, and what can be asked of it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cogsweep.analysis import inference, tables
+from cogsweep.analysis import formats, inference, tables
 from cogsweep.analysis.fit import Fit
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.formats import WRITERS
 from cogsweep.analysis.views import view_of
 from cogsweep.runners import paths
 from cogsweep.runners.manifest import FitManifest, Manifest, read_manifest
@@ -28,19 +28,23 @@ class Result(Stored):
         """A row for each point and claim, with its `verdict`, `difference` and `effect_size`."""
         return inference.verdicts(self)
 
+    def groups(self, measure: str | None = None) -> pd.DataFrame:
+        """Each group's `difference` from the first in each condition, with an unpaired interval."""
+        return inference.between_groups(self, measure)
+
     def table(self, measure: str | None = None) -> pd.DataFrame:
         """The table that `cogsweep table` prints, as numbers."""
         return tables.arrange(self, measure).numbers()
 
     def format(self, format: str = "text", measure: str | None = None) -> str:
         """That table as "text", "csv", "markdown" or "latex"."""
-        return tables.arrange(self, measure).render(format) + self._own_table(format)
+        return tables.arrange(self, measure).render(format) + self._more(format, measure)
 
     def preview(self, rows: int = 30) -> str:
         """The first rows of the text table, which take no longer for a large result."""
         table = tables.arrange(replace(self, points=rows + 1), None)
         more = f"These are the first {rows} rows; `cogsweep table {self.path}` prints them all."
-        return table.head(rows, more).render("text") + self._own_table("text")
+        return table.head(rows, more).render("text") + self._more("text", None, rows)
 
     def figure(
         self,
@@ -75,9 +79,17 @@ class Result(Stored):
             raise unknown("kind of figure", kind, ["means", *view.figures])
         return view.draw(kind, self, where)
 
-    def _own_table(self, format: str) -> str:
-        table = view_of(self).table
-        return f"\n\n{WRITERS[format](*table(self))}" if table and format in WRITERS else ""
+    def _more(self, format: str, measure: str | None, rows: int | None = None) -> str:
+        """The comparison of the groups, and the model's own table, where there are any."""
+        if format == "csv":
+            return ""
+        table, sections = view_of(self).table, []
+        if "group" in self.manifest.swept:
+            with suppress(UserError):
+                note = f"{self.measure(measure).name}: unpaired differences, with 95% intervals."
+                sections.append((formats.printed(self.groups(measure)[:rows]), [note]))
+        sections += [table(self)] if table else []
+        return f"\n\n{formats.write(format, sections)}" if sections else ""
 
 
 def load(folder: str | Path) -> Result | Fit:

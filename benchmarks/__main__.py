@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-MODELS = ("checkerboard", "ia", "stroop", "gcm", "fitting")
+MODELS = ("checkerboard", "ia", "stroop", "gcm", "alcove", "fitting", "scaling")
 
 
 def main() -> None:
@@ -15,15 +15,19 @@ def main() -> None:
     from benchmarks import timing
 
     modules = [import_module(f"benchmarks.{name}") for name in sys.argv[1:] or MODELS]
-    print("| Workload | Unit | Peer | cogsweep | Ratio | Ratio on all cores |")
-    print("|---|---|--:|--:|--:|--:|")
-    for module in modules:
-        for workload in module.workloads():
+    peers = [module for module in modules if hasattr(module, "workloads")]
+    if peers:
+        print("| Workload | Unit | Peer | cogsweep | Ratio | Ratio on all cores |")
+        print("|---|---|--:|--:|--:|--:|")
+        for workload in (workload for module in peers for workload in module.workloads()):
             print(timing.compare(workload), flush=True)
-    print("\n| Through the command | Time | Peak memory |\n|---|--:|--:|")
+        print("\n| Through the command | Time | Peak memory |\n|---|--:|--:|")
+        for name, spec in (item for module in peers for item in module.COMMANDS.items()):
+            seconds, megabytes = timing.whole_command(spec)
+            print(f"| {name} | {seconds:.1f} s | {megabytes:.0f} MB |", flush=True)
     for module in modules:
-        for name, spec in module.COMMANDS.items():
-            print(timing.whole_command(name, spec), flush=True)
+        for line in getattr(module, "lines", list)():
+            print(line, flush=True)
 
 
 main()

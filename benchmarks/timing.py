@@ -33,11 +33,11 @@ class Workload:
 def compare(workload: Workload) -> str:
     """cogsweep is timed from the spec to the finished folder, and the peer only on arrays."""
     expected = workload.peer().ravel()
-    peer = _fastest(workload.peer) / workload.peer_units
+    peer = fastest(workload.peer) / workload.peer_units
     spec, row = workload.spec, f"| {workload.name} | {workload.unit} | {_time(peer)} |"
     if callable(spec):
         np.testing.assert_allclose(spec().ravel(), expected, atol=workload.tolerance)
-        seconds = _fastest(spec) / workload.units
+        seconds = fastest(spec) / workload.units
         return f"{row} {_time(seconds)} | {peer / seconds:,.1f}× | |"
     execute = fit if "candidates" in spec else run
     with tempfile.TemporaryDirectory() as folder:
@@ -46,7 +46,7 @@ def compare(workload: Workload) -> str:
             def once() -> Path:
                 return execute(spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
 
-            return _fastest(once) / workload.units
+            return fastest(once) / workload.units
 
         result = load(execute(spec, Path(folder, "checked")))
         if isinstance(result, Fit):  # ours may find a higher summit than the peer's
@@ -60,7 +60,7 @@ def compare(workload: Workload) -> str:
     return f"{row} {_time(one_core)} | {ratios} |"
 
 
-def whole_command(name: str, spec: str) -> str:
+def whole_command(spec: str) -> tuple[float, float]:
     """Wall time and peak memory of the command on all cores, start-up included."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "spec.toml").write_text(spec)
@@ -83,10 +83,10 @@ def whole_command(name: str, spec: str) -> str:
         peak = int(subprocess.check_output(command, cwd=folder))
         seconds = time.perf_counter() - start
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return f"| {name} | {seconds:.1f} s | {megabytes:.0f} MB |"
+    return seconds, megabytes
 
 
-def _fastest(job: Callable[[], object]) -> float:
+def fastest(job: Callable[[], object]) -> float:
     times = []
     for _ in range(3):
         start = time.perf_counter()

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -27,6 +27,9 @@ Spec = Annotated[str, Argument(metavar="SPEC", help="A TOML file, or an example'
 Out = Annotated[Path | None, Option(metavar="DIR", help="Default: runs/<spec name>.")]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a value of the spec.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, such as tcp://host:8786.")
 ]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A result folder.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Workers. Default: every core.")]
@@ -52,9 +55,9 @@ def _refuse(kind: str, **options: object) -> None:
 
 @contextmanager
 def _exits() -> Iterator[None]:
-    """Exit with 2 for the user's mistakes and 130 for Ctrl-C, with no traceback."""
+    """Exit with 2 for a mistake, 1 for failed points and 130 for Ctrl-C, with no traceback."""
     try:
-        from cogsweep.simcore.errors import UserError
+        from cogsweep.simcore.errors import IncompleteError, UserError
 
         try:
             yield
@@ -63,6 +66,9 @@ def _exits() -> Iterator[None]:
         except (UserError, OSError) as error:
             logger.error(f"Error: {error}")
             raise typer.Exit(2) from None
+        except IncompleteError as error:
+            logger.error(f"Error: {error}")
+            raise typer.Exit(1) from None
     except KeyboardInterrupt:
         logger.error("Stopped. Finished work is kept: the same command resumes it.")
         sys.stdout.flush()
@@ -77,12 +83,22 @@ def run(
     jobs: Jobs = None,
     changes: Changes = None,
     overwrite: Overwrite = False,
+    scheduler: Scheduler = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only estimate its points, rows, disk and time.")
+    ] = False,
 ) -> None:
-    """Run a sweep, or resume it, and show the start of its table."""
+    """Run a sweep, or resume or grow it, and show the start of its table."""
     from cogsweep import analysis, runners
     from cogsweep.runners.spec import parse_changes
 
-    path = runners.run(spec, out, jobs=jobs, set=parse_changes(changes or []), overwrite=overwrite)
+    options: dict[str, Any] = {"jobs": jobs, "set": parse_changes(changes or [])}
+    if dry_run:
+        forecast = runners.dry_run(spec, out, overwrite=overwrite, **options)
+        typer.echo(forecast)
+        forecast.check_disk()
+        return
+    path = runners.run(spec, out, overwrite=overwrite, scheduler=scheduler, **options)
     typer.echo(analysis.load(path).preview())
 
 
@@ -94,12 +110,14 @@ def fit(
     jobs: Jobs = None,
     changes: Changes = None,
     overwrite: Overwrite = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit models to people's data, or resume that, and compare them."""
     from cogsweep import analysis, runners
     from cogsweep.runners.spec import parse_changes
 
-    path = runners.fit(spec, out, jobs=jobs, set=parse_changes(changes or []), overwrite=overwrite)
+    changed = parse_changes(changes or [])
+    path = runners.fit(spec, out, jobs=jobs, set=changed, overwrite=overwrite, scheduler=scheduler)
     typer.echo(analysis.load(path).preview())
 
 
@@ -131,7 +149,8 @@ def figure(
     out: Annotated[Path, Option(metavar="FILE", help="A new .png, .pdf or .svg file.")],
     measure: Measure = None,
     where: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Show only this value, or list.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="Show only this value, or a list: 'r=[1, 2]'."),
     ] = None,
     kind: Annotated[
         str | None, Option(metavar="NAME", help="Another of the figures that suit it.")

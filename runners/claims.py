@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from cogsweep.runners.conditions import Conditions
 from cogsweep.simcore.errors import UserError, located, unknown
@@ -15,8 +16,17 @@ _QUOTED = r"\"[^\"]*\"|'[^']*'"
 _LABEL = re.compile(rf"\s*({_QUOTED}|[^,\]]*?)\s*[,\]]")
 _TOKEN = re.compile(rf"{_NUMBER}|\w+(?:\s*\[(?>{_LABEL.pattern})+?(?<=\]))?|[<>=!]=|\S")
 
-# A weight for each (measure, group of conditions). The key None holds the constant.
-_Sum = dict[tuple[str, int] | None, float]
+
+class Term(NamedTuple):
+    """A measure in a group of conditions, and among some people if a claim compares groups."""
+
+    measure: str
+    condition: int
+    people: str | None = None
+
+
+# A weight for each term. The key None holds the constant.
+_Sum = dict[Term | None, float]
 
 
 @dataclass(frozen=True)
@@ -25,25 +35,28 @@ class Comparison:
 
     claim: str
     text: str
-    weights: dict[tuple[str, int], float]
+    weights: dict[Term, float]
     constant: float
 
 
 def parse_claims(
-    claims: dict[str, str], measures: list[str], conditions: Conditions
+    claims: dict[str, str], measures: list[str], conditions: Conditions, groups: list[str]
 ) -> tuple[Comparison, ...]:
+    """`groups` has the group of each of the spec's [[points]]."""
     comparisons: list[Comparison] = []
     for name, text in claims.items():
         with located(f"[claims] {name}"):
             if len(text) > _LONGEST or text.count("(") > _DEEPEST:
                 raise UserError("this claim is too long; split it into several")
-            comparisons += _Parser(text, measures, conditions).comparisons(name)
+            comparisons += _Parser(text, measures, conditions, groups).comparisons(name)
     return tuple(comparisons)
 
 
 class _Parser:
-    def __init__(self, text: str, measures: list[str], conditions: Conditions) -> None:
-        self.text, self.measures = text, measures
+    def __init__(
+        self, text: str, measures: list[str], conditions: Conditions, groups: list[str]
+    ) -> None:
+        self.text, self.measures, self.groups = text, measures, groups
         self.labels = {name: conditions.labels(name) for name in conditions.by}
         self.tokens = list(_TOKEN.finditer(text))
         self.place = 0
@@ -73,6 +86,8 @@ class _Parser:
             weights = {key: weight for key, weight in total.items() if key and weight}
             if not weights:
                 raise UserError(f"{before} {sign} {after} does not depend on any measure")
+            if len({term.people is None for term in weights}) > 1:
+                raise UserError("name a group in every measure of a comparison, or in none")
             found.append(Comparison(claim, f"{before} {sign} {after}", weights, total[None]))
         return found
 
@@ -114,13 +129,21 @@ class _Parser:
         measure, _, labels = self._take(token).partition("[")
         if (measure := measure.strip()) not in self.measures:
             raise unknown("numeric measure", measure, self.measures)
-        return {(measure, self._group(measure, labels)): 1.0}
-
-    def _group(self, measure: str, inside: str) -> int:
         given = [
             label[1:-1] if re.fullmatch(_QUOTED, label) else label
-            for label in _LABEL.findall(inside)
+            for label in _LABEL.findall(labels)
         ]
+        people = given.pop(0) if self.groups and len(given) == len(self.labels) + 1 else None
+        if people is not None and people not in self.groups:
+            raise unknown("group", people, self.groups)
+        if self.groups.count(people or "") > 1 and people is not None:
+            raise UserError(
+                f"the group {people!r} has several [[points]], so it is unclear which to compare; "
+                "give each group one, and put what they share under [sweep]"
+            )
+        return {Term(measure, self._condition(measure, given), people): 1.0}
+
+    def _condition(self, measure: str, given: list[str]) -> int:
         groups = list(zip(*self.labels.values(), strict=True)) or [()]
         if not given and len(groups) == 1:
             return 0

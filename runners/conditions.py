@@ -2,7 +2,9 @@
 
 import logging
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -51,12 +53,15 @@ class Conditions:
         return [as_cell(value) for value in self.columns[name][self.first_of_group].tolist()]
 
 
-def build_conditions(model: Model, design: Design, group_by: list[str]) -> Conditions:
-    levels = model.levels_for(design)
+def build_conditions(
+    model: Model, design: Design, group_by: list[str], fixed: Mapping[str, Any], taken: set[str]
+) -> Conditions:
+    """`taken` names the columns that the spec adds to the results."""
+    levels = model.levels_for(design, fixed)
     shape = tuple(map(len, levels.values()))
     every = np.arange(math.prod(shape))
     places = dict(zip(levels, np.unravel_index(every, shape) if shape else (), strict=True))
-    factors = {name: np.array(levels[name], dtype=object)[at] for name, at in places.items()}
+    factors = {name: _as_array(levels[name])[at] for name, at in places.items()}
     table = design.carried
     if table is None:
         if group_by:
@@ -67,7 +72,11 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
     spelling = {fold(name): name for name in group_by}
     for name in spelling.keys() - map(fold, table.columns):
         raise UserError(f"conditions: {unknown('column', spelling[name], table.columns)}")
-    taken, carried, renamed = _reserved_names(model, design), {}, {}
+    taken, carried, renamed = (
+        _reserved_names(model, design) | {name.casefold() for name in taken},
+        {},
+        {},
+    )
     for original in table.columns:
         values = (
             _as_labels(table, original) if fold(original) in spelling else table.typed(original)
@@ -91,6 +100,10 @@ def build_conditions(model: Model, design: Design, group_by: list[str]) -> Condi
     group_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     first = np.unique(group_of, return_index=True)[1]
     return Conditions(factors, carried, by, group_of, first, places[row_factor][first])
+
+
+def _as_array(levels: Sequence[Any]) -> Array:
+    return np.array(levels, dtype=object if isinstance(levels[0], str) else None)
 
 
 def _as_labels(table: Table, name: str) -> Array:

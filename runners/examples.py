@@ -24,6 +24,7 @@ def new(example: str, folder: str | Path = ".") -> list[Path]:
     spec = example_path(example)
     given = tomllib.loads(spec.read_text("utf-8"))
     values = [*given.get("inputs", {}).values(), *given.get("data", {}).values()]
+    values.append(given.get("model", "").partition(":")[0])
     named = (value.get("file") if isinstance(value, dict) else value for value in values)
     files = [FOLDER / name for name in named if isinstance(name, str)]
     copies = {

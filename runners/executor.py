@@ -1,8 +1,12 @@
 """Runs tasks on every core. This is the only parallel layer: kernels release the GIL."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 
@@ -24,9 +28,49 @@ def count_workers(jobs: int | None) -> int:
     return jobs
 
 
+class Engine(Protocol):
+    @property
+    def workers(self) -> int: ...
+
+    def run(
+        self, work: Callable[[Task], Receipt], tasks: Iterable[Task], scratch: Path
+    ) -> Iterator[Receipt]:
+        """`scratch` is a folder that the workers can see."""
+
+
+@dataclass(frozen=True)
+class Threads:
+    workers: int
+
+    def run(
+        self, work: Callable[[Task], Receipt], tasks: Iterable[Task], scratch: Path
+    ) -> Iterator[Receipt]:
+        return execute(work, tasks, self.workers)
+
+
+def open_engine(workers: int, scheduler: Any, out: Path) -> AbstractContextManager[Engine]:
+    if scheduler is None:
+        return nullcontext(Threads(workers))
+    from cogsweep.runners.cluster import connect
+
+    return connect(scheduler, out)
+
+
 def execute(
     work: Callable[[Task], Receipt], tasks: Iterable[Task], workers: int
 ) -> Iterator[Receipt]:
     """Receipts come as tasks finish. joblib keeps any not yet taken, so they must be small."""
-    pool = Parallel(workers, prefer="threads", return_as="generator_unordered", batch_size=1)
-    yield from pool(map(delayed(work), tasks))
+    return through_joblib(work, tasks, n_jobs=workers, prefer="threads")
+
+
+def through_joblib(
+    work: Callable[[Task], Receipt], tasks: Iterable[Task], **options: Any
+) -> Iterator[Receipt]:
+    pool = Parallel(return_as="generator_unordered", batch_size=1, **options)
+    receipts = pool(map(delayed(work), tasks))
+    try:
+        for receipt in receipts:  # noqa: UP028
+            yield receipt
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that stopping early wastes work
+            receipts.close()

@@ -5,13 +5,15 @@ goes in before its parts, so every part has a receipt, and a receipt counts only
 parts are there and whole.
 """
 
+import errno
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -31,6 +33,12 @@ _LOCK = "cogsweep.lock"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
+class Receipt(NamedTuple):
+    chunk: Chunk
+    moments: Floats
+    over_items: bool | None
+
+
 @dataclass(frozen=True)
 class Folder:
     """A result folder that this run has to itself."""
@@ -40,41 +48,53 @@ class Folder:
     manifest: Header
 
     @property
-    def _receipts(self) -> Path:
-        return self.path / "state" / "receipts"
-
-    @property
     def is_complete(self) -> bool:
         return self.manifest.state == "complete" and not damaged(self.path, self.manifest)
 
-    def draft(self, table: str, chunk: Chunk) -> Path:
-        """Where a worker writes a part before `commit`."""
-        return self.scratch / f"{table}-{chunk.name}.parquet"
+    @contextmanager
+    def drafting(self) -> Iterator[dict[str, Path]]:
+        """Where a worker writes each table's part. A cluster may run one chunk twice at once."""
+        stem = uuid.uuid4().hex
+        drafts = {table: self.scratch / f"{stem}-{table}" for table in self.manifest.tables}
+        try:
+            yield drafts
+        finally:
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
 
-    def commit(self, chunk: Chunk, moments: Floats = _NO_MOMENTS) -> None:
-        drafts = {table: self.draft(table, chunk) for table in self.manifest.tables}
-        receipt = self.scratch / f"{chunk.name}.npz"
+    def commit(
+        self,
+        chunk: Chunk,
+        drafts: dict[str, Path],
+        moments: Floats = _NO_MOMENTS,
+        over_items: bool = False,
+    ) -> None:
+        receipt = self.scratch / f"{uuid.uuid4().hex}.npz"
         np.savez(
             receipt,
             spans=[(span.start, span.stop) for span in chunk],
             sizes=[draft.stat().st_size for draft in drafts.values()],
             moments=pack(moments),
+            over_items=over_items,
             run=self.manifest.fingerprint,  # a power cut can undo the deletions of --overwrite
         )
-        _move_in(receipt, self._receipts / receipt.name)
+        _move_in(receipt, _receipts(self.path) / f"{chunk.name}.npz")
         for table, draft in drafts.items():
             _move_in(draft, self.path / table / f"{chunk.name}.parquet")
 
-    def recover(self) -> Iterator[tuple[Chunk, Floats]]:
+    def recover(self) -> Iterator[Receipt]:
         """The finished chunks with their moments. Whatever is not whole is removed."""
         self._save(self.manifest.model_copy(update={"state": "running", "sizes": {}}))
         for name in (SUMMARY, CLAIMS):
             (self.path / name).unlink(missing_ok=True)
-        for folder in (self._receipts, *(self.path / table for table in self.manifest.tables)):
+        for folder in (
+            _receipts(self.path),
+            *(self.path / table for table in self.manifest.tables),
+        ):
             folder.mkdir(exist_ok=True)
         whole = set()
-        for receipt in sorted(self._receipts.glob("*.npz")):
-            if found := self._read_receipt(receipt):
+        for receipt in sorted(_receipts(self.path).glob("*.npz")):
+            if found := _read_receipt(receipt, self.path, self.manifest, with_moments=True):
                 whole.add(receipt.stem)
                 yield found
             else:
@@ -95,24 +115,10 @@ class Folder:
         for name, content in files.items():
             self._write(self.path / "inputs" / name, content)
 
-    def _read_receipt(self, receipt: Path) -> tuple[Chunk, Floats] | None:
-        with (
-            suppress(FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError),
-            receipt.open("rb") as file,
-            np.load(file) as content,
-        ):
-            written = (self.path / t / f"{receipt.stem}.parquet" for t in self.manifest.tables)
-            is_whole = list(map(whole_size, written)) == content["sizes"].tolist()
-            if is_whole and content["run"] == self.manifest.fingerprint:
-                return Chunk(*(range(*span) for span in content["spans"])), unpack(
-                    content["moments"]
-                )
-        return None
-
     def _empty(self) -> None:
         """Remove what cogsweep wrote, and nothing that the user added."""
         self._save(self.manifest.model_copy(update={"state": "running", "sizes": {}}))
-        ours = [self.path / SUMMARY, self.path / CLAIMS, *self._receipts.glob("*.npz")]
+        ours = [self.path / SUMMARY, self.path / CLAIMS, *_receipts(self.path).glob("*.npz")]
         ours += [self.path / "inputs" / name for name in self.manifest.input_hashes]
         ours += [part for table in self.manifest.tables for part in parts(self.path, table)]
         for file in ours:
@@ -127,6 +133,33 @@ class Folder:
     def _write(self, path: Path, content: bytes) -> None:
         (self.scratch / path.name).write_bytes(content)
         _move_in(self.scratch / path.name, path)
+
+
+def finished_chunks(path: Path, manifest: Header) -> list[Chunk]:
+    """What `Folder.recover` would find, with nothing changed."""
+    found = (_read_receipt(file, path, manifest, False) for file in _receipts(path).glob("*.npz"))
+    return [receipt.chunk for receipt in found if receipt]
+
+
+def _receipts(path: Path) -> Path:
+    return path / "state" / "receipts"
+
+
+def _read_receipt(file: Path, path: Path, manifest: Header, with_moments: bool) -> Receipt | None:
+    with (
+        suppress(FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError),
+        file.open("rb") as stream,
+        np.load(stream) as content,
+    ):
+        written = (path / table / f"{file.stem}.parquet" for table in manifest.tables)
+        is_whole = list(map(whole_size, written)) == content["sizes"].tolist()
+        if is_whole and content["run"] == manifest.fingerprint:
+            return Receipt(
+                Chunk(*(range(*span) for span in content["spans"])),
+                unpack(content["moments"]) if with_moments else _NO_MOMENTS,
+                bool(content["over_items"]) if "over_items" in content else None,
+            )
+    return None
 
 
 def out_path(out: str | Path | None, name: str) -> Path:
@@ -149,11 +182,19 @@ def open_folder(path: Path, wanted: Header, overwrite: bool) -> Iterator[Folder]
         existing = check_folder(path, wanted, overwrite)  # another run may just have finished
         for abandoned in state.glob("scratch-*"):
             shutil.rmtree(abandoned)
-        scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=state))
+        # Workers on a cluster have other working directories, and may be other users.
+        home, scratch = path.resolve(), state.resolve() / f"scratch-{uuid.uuid4().hex}"
+        scratch.mkdir()
         try:
             if existing and overwrite:
-                Folder(path, scratch, existing)._empty()
-            yield Folder(path, scratch, existing if existing and not overwrite else wanted)
+                Folder(home, scratch, existing)._empty()
+            is_same = existing and not overwrite and existing.spec == wanted.spec
+            yield Folder(home, scratch, existing if existing and is_same else wanted)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                mend = "Finished work is kept: make room, and the same command resumes it"
+                raise UserError(f"the disk that holds {path} is full. {mend}") from error
+            raise
         finally:
             # This also stops any worker that outlives the run from committing its chunk.
             shutil.rmtree(scratch, ignore_errors=True)

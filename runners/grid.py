@@ -1,17 +1,19 @@
 """The points of a sweep, computed from their numbers so that none has to be stored."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from pydantic import Field, StrictInt
 
-from cogsweep.runners.spec import Section, Spec, is_swept, validate
+from cogsweep.runners.sample import Sample, Span
+from cogsweep.runners.spec import Spec, is_swept, validate
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.errors import UserError, located, unknown
-from cogsweep.simcore.parameters import Parameter, Value
+from cogsweep.simcore.parameters import GROUP, Parameter, Value
 
 MOST_POINTS = 10_000_000
 _DIGITS = 12
@@ -20,20 +22,16 @@ _DIGITS = 12
 Axis = dict[str, Array]
 
 
-class Range(Section):
-    start: float = Field(alias="from", strict=True)
-    to: float = Field(strict=True)
+class Range(Span):
     steps: StrictInt = Field(ge=2)
-    scale: Literal["linear", "log"] = "linear"
 
     def __len__(self) -> int:
         return min(self.steps, 2**62)
 
     def values(self) -> Floats:
         """The steps, as the decimals that a person would type: 0.3, not 0.30000000000000004."""
+        self.check()
         if self.scale == "log":
-            if min(self.start, self.to) <= 0:
-                raise UserError('scale = "log" needs both ends above 0')
             exact = np.geomspace(self.start, self.to, self.steps)
         else:
             exact = np.linspace(self.start, self.to, self.steps)
@@ -45,12 +43,16 @@ class Range(Section):
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of the axes, numbered with the last axis changing fastest."""
+    """Every combination of the axes is a cell, with the last axis changing fastest.
+
+    A point's number is its cell's, unless the grid has grown: `cells` then has each point's cell.
+    """
 
     fixed: dict[str, Value]
     axes: tuple[Axis, ...]
-    # The spec's [sweep] and [[points]], checked and with defaults filled in.
+    # The spec's [sweep], [[points]] and [sample], checked and with defaults filled in.
     described: dict[str, Any]
+    cells: Ints | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -63,9 +65,30 @@ class Grid:
     def __len__(self) -> int:
         return math.prod(self.shape)
 
+    @cached_property
+    def _number_of_cell(self) -> Ints | None:
+        return None if self.cells is None else np.argsort(self.cells)
+
+    def places(self, numbers: Ints) -> tuple[Ints, ...]:
+        """Where these points stand on each axis."""
+        cells = numbers if self.cells is None else self.cells[numbers]
+        return np.unravel_index(cells, self.shape) if self.axes else ()
+
+    def numbers(self, places: Sequence[Any]) -> Ints:
+        """The reverse of `places`."""
+        cells = np.asarray(np.ravel_multi_index(places, self.shape))
+        return cells if self._number_of_cell is None else self._number_of_cell[cells]
+
+    def counterparts(self, numbers: Ints, group: str) -> Ints:
+        """For each point, the one in another group that is otherwise at the same place."""
+        places: list[Any] = list(self.places(numbers))
+        which = next(at for at, axis in enumerate(self.axes) if GROUP.name in axis)
+        places[which] = self.axes[which][GROUP.name].tolist().index(group) + 0 * numbers
+        return self.numbers(places)
+
     def positions(self, numbers: Ints) -> dict[str, Array]:
         """For each swept parameter, where these points' values stand in `swept`."""
-        places = np.unravel_index(numbers, self.shape) if self.axes else ()
+        places = self.places(numbers)
         return {name: at for axis, at in zip(self.axes, places, strict=True) for name in axis}
 
     def points(self, numbers: Ints) -> dict[str, Array]:
@@ -76,7 +99,7 @@ class Grid:
     def ends(self) -> tuple[int, int]:
         """The points with the lowest and the highest values on every axis."""
         orders = [np.lexsort(list(axis.values())) for axis in self.axes]
-        low, high = (np.ravel_multi_index([o[end] for o in orders], self.shape) for end in (0, -1))
+        low, high = (self.numbers([order[end] for order in orders]) for end in (0, -1))
         return int(low), int(high)
 
     def ordered_by(self, names: list[str]) -> Ints:
@@ -91,11 +114,22 @@ class Grid:
 
 def build_grid(spec: Spec, parameters: Mapping[str, Parameter]) -> Grid:
     in_points = dict.fromkeys(name for point in spec.points for name in point)
-    _check_names(
-        {"[fixed]": spec.fixed, "[sweep]": spec.sweep, "[[points]]": in_points}, parameters
-    )
+    with located("[sample]"):
+        sample = validate(Sample, spec.sample) if spec.sample else None
+    sampled = sample.ranges if sample else {}
+    homes = {
+        "[fixed]": spec.fixed,
+        "[sweep]": spec.sweep,
+        "[[points]]": in_points,
+        "[sample]": sampled,
+    }
+    if any(GROUP.name in names for names in homes.values()):
+        parameters = {GROUP.name: GROUP, **parameters}
+    _check_names(homes, parameters)
 
-    fixed = {n: p.default for n, p in parameters.items() if n not in spec.sweep | in_points}
+    fixed = {
+        n: p.default for n, p in parameters.items() if n not in spec.sweep | in_points | sampled
+    }
     for name, value in spec.fixed.items():
         with located("[fixed]"):
             if is_swept(value):
@@ -113,11 +147,14 @@ def build_grid(spec: Spec, parameters: Mapping[str, Parameter]) -> Grid:
     )
 
     sweeps = {name: _read_sweep(name, given) for name, given in spec.sweep.items()}
-    count = max(1, len(rows)) * math.prod(map(len, sweeps.values()))
+    count = max(1, len(rows)) * len(sample or [0]) * math.prod(map(len, sweeps.values()))
     if count > MOST_POINTS:
         raise UserError(
             f"the sweep has {count:,} points, and the limit is {MOST_POINTS:,}; use fewer steps"
         )
+    if sample:
+        with located("[sample]"):
+            axes.append(sample.values(parameters, spec.seed))
     described = {}
     for name, given in sweeps.items():
         with located("[sweep]"):
@@ -127,7 +164,8 @@ def build_grid(spec: Spec, parameters: Mapping[str, Parameter]) -> Grid:
         described[name] = given.model_dump(by_alias=True) if is_range else values.tolist()
     # A default of NaN means "not given".
     points = [{n: x for n, x in zip(in_points, row, strict=True) if x == x} for row in rows]
-    return Grid(fixed, tuple(axes), {"sweep": described, "points": points})
+    sections = {"sweep": described, "points": points}
+    return Grid(fixed, tuple(axes), sections | ({"sample": sample.described()} if sample else {}))
 
 
 def _check_names(sections: dict[str, dict[str, Any]], parameters: Mapping[str, Parameter]) -> None:

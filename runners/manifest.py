@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -44,7 +44,7 @@ class Header(BaseModel):
     # The keys of the spec whose order decides what stands where in the results.
     ordered: ClassVar[tuple[str, ...]] = ()
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         identity = json.dumps([self.spec, self.input_hashes, self.model_revision], sort_keys=True)
         return hashlib.sha256(identity.encode()).hexdigest()
@@ -60,7 +60,9 @@ class Header(BaseModel):
                 found.append(f"the order of [{key}] has changed")
         for name, digest in wanted.input_hashes.items():
             if self.input_hashes.get(name, digest) != digest:
-                found.append(f"the input {Path(name).stem} has changed")
+                is_source = name.startswith("model-")
+                what = f"the source of {name[6:]}" if is_source else f"the input {Path(name).stem}"
+                found.append(f"{what.removesuffix('.txt')} has changed")
         if not found and self.model_revision != wanted.model_revision:
             found.append(
                 f"it was made by cogsweep {self.versions['cogsweep']}, whose numbers differ"
@@ -85,9 +87,12 @@ class FitManifest(Header):
 
 class Manifest(Header):
     format: str = "cogsweep run"
-    format_version: int = 1
+    format_version: int = 2
     ordered: ClassVar[tuple[str, ...]] = "sweep", "claims"
 
+    # Once the run has grown: each extent that it had before, and its first fingerprint.
+    earlier: list[dict[str, Any]] = []
+    identity: str | None = None
     points: int
     swept: list[str]
     units: dict[str, str]
@@ -106,13 +111,42 @@ class Manifest(Header):
     plots: dict[str, Plot]
     labels: dict[str, dict[str, str]]
 
+    @staticmethod
+    def extent_of(spec: dict[str, Any]) -> dict[str, Any]:
+        """The part of a spec that may grow."""
+        return {
+            key: spec[key] for key in ("participants", "sweep", "points", "sample") if key in spec
+        }
+
+    @property
+    def extent(self) -> dict[str, Any]:
+        return self.extent_of(self.spec)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.identity or super().fingerprint
+
+    def differences(self, wanted: Header) -> list[str]:
+        if not isinstance(wanted, Manifest):
+            return super().differences(wanted)
+        if wanted.earlier == [*self.earlier, self.extent]:
+            wanted = wanted.model_copy(update={"spec": wanted.spec | self.extent})
+        found = super().differences(wanted)
+        if self.extent != wanted.extent:
+            found.append(
+                "a run may gain participants and swept values, but must keep all that it has"
+            )
+        elif not found and (self.swept != wanted.swept):
+            found.append("the order of the swept parameters has changed")
+        return found
+
 
 def versions() -> dict[str, str]:
     libraries = "cogsweep", "numba", "numpy", "pyarrow", "scipy"
     return {"python": platform.python_version()} | {name: version(name) for name in libraries}
 
 
-def describe(study: "Study") -> Manifest:
+def describe(study: "Study", identity: str | None = None) -> Manifest:
     model = study.model
     carried = [] if study.conditions.grouped else list(study.conditions.carried)
     return Manifest(
@@ -121,6 +155,8 @@ def describe(study: "Study") -> Manifest:
         input_hashes=study.sources.hashes,
         model_revision=model.revision,
         versions=versions(),
+        earlier=list(study.earlier),
+        identity=identity,
         points=len(study.grid),
         swept=list(study.grid.swept),
         units={n: p.unit for n, p in model.parameters_for(study.design).items() if p.unit},
@@ -128,7 +164,7 @@ def describe(study: "Study") -> Manifest:
         carried=carried,
         shown=list(study.conditions.shown),
         conditions=list(study.conditions.by),
-        by_row=not study.conditions.grouped and any(not f.levels for f in model.factors),
+        by_row=not study.conditions.grouped and any(f.is_from_inputs for f in model.factors),
         over="items" if study.over_items else "participants",
         measures=[
             Measure(name=m.name, label=m.label or m.name, kind=m.kind.__name__)

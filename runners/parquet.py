@@ -1,7 +1,6 @@
 """Writes Parquet that pandas, polars and DuckDB all read alike."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ def text_column(values: Labels) -> pa.Array:
 class Writer:
     """Streams tables of one schema into a file. `keys` are the columns that people filter on."""
 
-    def __init__(self, path: Path, keys: Iterable[str]) -> None:
+    def __init__(self, path: Any, keys: Iterable[str]) -> None:
         self.path, self.keys = path, set(keys)
         self._writer: Any = None
 
@@ -46,3 +45,13 @@ class Writer:
             write_statistics=[name for name in schema.names if name in self.keys],
             store_schema=False,  # so that text reads back as text, not as categories
         )
+
+
+def encoded_size(table: pa.Table) -> int:
+    """The bytes that these rows add to a file."""
+    sizes = []
+    for rows in (table, table[:0]):
+        with Writer(sink := pa.MockOutputStream(), ()) as writer:
+            writer.write(rows)
+        sizes.append(int(sink.size()))
+    return sizes[0] - sizes[1]

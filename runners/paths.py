@@ -37,3 +37,7 @@ def sizes(folder: Path, names: Iterable[str]) -> dict[str, int]:
 def damaged(folder: Path, manifest: Header) -> list[str]:
     """The files and tables of a complete run that have since lost or gained bytes."""
     return [n for n, size in sizes(folder, manifest.sizes).items() if size != manifest.sizes[n]]
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path.resolve(), *path.resolve().parents) if folder.is_dir())

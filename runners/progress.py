@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 
 from numba.core import event
@@ -40,8 +40,13 @@ def progress(name: str, total: int, done: int, shown: bool) -> Iterator[Callable
             left = timedelta(seconds=state.time_remaining or 0)
             console.out(f"{name}: {state.percentage:.0f}%, {left} left", highlight=False)
 
-    with bar, event.install_listener("numba:compile", _CompileNotice()):
+    with bar:
         yield advance
+
+
+def compile_notice() -> AbstractContextManager[None]:
+    notice: AbstractContextManager[None] = event.install_listener("numba:compile", _CompileNotice())
+    return notice
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -3,23 +3,24 @@
 A point's moments stand in one row of cells: each numeric measure in each group of conditions, and
 then the parts of each comparison. Over participants, a comparison has one part: each participant's
 own difference, which makes it paired. Over items it has a part for each set of items, as different
-items are independent.
+items are independent. Between groups of people it has a part for each group, for the same reason.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from cogsweep.runners.claims import Comparison
+from cogsweep.runners.claims import Comparison, Term
 from cogsweep.runners.study import Study
 from cogsweep.simcore import moments
-from cogsweep.simcore.arrays import Floats, Ints
+from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.block import Outputs
+from cogsweep.simcore.errors import UserError
 
 
 def empty_moments(study: Study, points: int) -> Floats:
     cells = len(study.numeric_measures) * study.conditions.groups
-    parts = sum(len(_parts(study, comparison)) for comparison in study.comparisons)
+    parts = sum(len(parts_of(study, comparison)) for comparison in study.comparisons)
     return np.zeros((3, points, cells + parts))
 
 
@@ -31,13 +32,13 @@ def measure_cells(study: Study) -> dict[str, slice]:
 def comparison_cells(study: Study) -> Iterator[tuple[Comparison, slice]]:
     start = len(study.numeric_measures) * study.conditions.groups
     for comparison in study.comparisons:
-        stop = start + len(_parts(study, comparison))
+        stop = start + len(parts_of(study, comparison))
         yield comparison, slice(start, stop)
         start = stop
 
 
-def reduce_block(study: Study, numbers: Ints, outputs: Outputs) -> Floats:
-    """(3, points, cells)"""
+def reduce_block(study: Study, outputs: Outputs, strict: bool = True) -> Floats:
+    """(3, points, cells). A measure that is not finite is refused, or else has NaN for its mean."""
     values = {m.name: np.asarray(outputs[m.name], dtype=float) for m in study.numeric_measures}
     reduce = _over_items if study.over_items else _over_participants
     reduced = np.concatenate(list(reduce(study, values)), axis=2)
@@ -45,15 +46,27 @@ def reduce_block(study: Study, numbers: Ints, outputs: Outputs) -> Floats:
         if not np.isfinite(reduced[1, :, cells]).all() or (
             not measure.nullable and np.isnan(values[measure.name].sum())
         ):
-            wrong = np.isinf if measure.nullable else lambda x: ~np.isfinite(x)
-            point = numbers[wrong(values[measure.name]).any(axis=(0, 2)).argmax()]
-            raise FloatingPointError(f"{measure.name} is not a finite number at point {point}")
+            if strict:
+                raise UserError(f"{measure.name} is not a finite number")
+            is_wrong = np.isinf if measure.nullable else lambda x: ~np.isfinite(x)
+            reduced[1, is_wrong(values[measure.name]).any(axis=(0, 2)), cells] = np.nan
     return reduced
 
 
-def _parts(study: Study, comparison: Comparison) -> list[int]:
-    rows = {study.conditions.rows_of_group[group] for _, group in comparison.weights}
-    return sorted(rows) if study.over_items else [0]
+def as_one_participant(study: Study, over_items: Floats) -> Floats:
+    """A lone participant's moments over items, for a run that now has more participants."""
+    means = {
+        name: moments.mean(over_items[:, :, at])[None] for name, at in measure_cells(study).items()
+    }
+    return np.concatenate(list(_over_means(study, means)), axis=2)
+
+
+def parts_of(study: Study, comparison: Comparison) -> list[dict[Term, float]]:
+    parts: dict[tuple[str, int], dict[Term, float]] = {}
+    for term, weight in comparison.weights.items():
+        rows = study.conditions.rows_of_group[term.condition] if study.over_items else 0
+        parts.setdefault((term.people or "", rows), {})[term] = weight
+    return [parts[key] for key in sorted(parts)]
 
 
 def _over_participants(study: Study, values: dict[str, Floats]) -> Iterator[Floats]:
@@ -63,10 +76,15 @@ def _over_participants(study: Study, values: dict[str, Floats]) -> Iterator[Floa
             name: moments.mean(moments.over_groups(items, conditions.group_of, conditions.groups))
             for name, items in values.items()
         }
+    return _over_means(study, values)
+
+
+def _over_means(study: Study, values: dict[str, Floats]) -> Iterator[Floats]:
     yield from map(moments.over_rows, values.values())
     for comparison in study.comparisons:
-        terms = [w * values[name][..., [group]] for (name, group), w in comparison.weights.items()]
-        yield moments.over_rows(sum(terms[1:], terms[0]))
+        for part in parts_of(study, comparison):
+            terms = [w * values[term.measure][..., [term.condition]] for term, w in part.items()]
+            yield moments.over_rows(sum(terms[1:], terms[0]))
 
 
 def _over_items(study: Study, values: dict[str, Floats]) -> Iterator[Floats]:
@@ -74,10 +92,6 @@ def _over_items(study: Study, values: dict[str, Floats]) -> Iterator[Floats]:
     for items in values.values():
         yield moments.over_groups(items[0], group_of, study.conditions.groups)
     for comparison in study.comparisons:
-        for part in _parts(study, comparison):
-            terms = [
-                weight * values[name][0][:, group_of == group]
-                for (name, group), weight in comparison.weights.items()
-                if study.conditions.rows_of_group[group] == part
-            ]
+        for part in parts_of(study, comparison):
+            terms = [w * values[t.measure][0][:, group_of == t.condition] for t, w in part.items()]
             yield moments.over_rows(sum(terms[1:], terms[0]).T)[..., None]

@@ -47,9 +47,11 @@ class Layout:
         measures = {
             m.name: _column(m, _by_point(outputs[m.name])) for m in self.study.model.measures
         }
+        drawn: dict[str, Any] = {v.column: outputs[v.column] for v in self.study.variations}
         return pa.table(
             self.point_columns(numbers, point)
             | {"participant": participant + participants.start}
+            | {name: values.T.repeat(shape[2]) for name, values in drawn.items()}
             | self.condition_columns(list(self._conditions), condition)
             | measures
         )

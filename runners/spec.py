@@ -31,6 +31,8 @@ class Spec(Section):
     fixed: dict[str, Any] = {}
     sweep: dict[str, Any] = {}
     points: list[dict[str, Any]] = []
+    sample: dict[str, Any] = {}
+    vary: dict[str, Any] = {}
     claims: dict[str, str] = {}
 
 
@@ -124,7 +126,7 @@ def _changed(spec: Spec, name: str, value: Any) -> dict[str, Any]:
     if name in Spec.model_fields:
         return given | {name: value}
     section, _, key = name.rpartition(".")
-    if section in ("inputs", "claims"):
+    if section in ("inputs", "claims", "sample", "vary"):
         return given | {section: given[section] | {key: value}}
     name = key if section in ("fixed", "sweep") else name
 
@@ -132,7 +134,9 @@ def _changed(spec: Spec, name: str, value: Any) -> dict[str, Any]:
         return {other: kept for other, kept in values.items() if other != name}
 
     home, elsewhere = ("sweep", "fixed") if is_swept(value) else ("fixed", "sweep")
+    ranges = without(spec.sample.get("ranges", {}))
     return given | {
+        "sample": spec.sample | {"ranges": ranges} if ranges else {},
         home: given[home] | {name: value},
         elsewhere: without(given[elsewhere]),
         "points": [without(point) for point in spec.points],

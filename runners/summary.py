@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cogsweep.runners.reduction import comparison_cells, measure_cells
+from cogsweep.runners.reduction import comparison_cells, measure_cells, parts_of
 from cogsweep.runners.rows import Layout
 from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Floats, Ints
@@ -40,12 +40,14 @@ def claim_rows(layout: Layout, totals: Floats) -> Iterator[pa.Table]:
     """Each comparison's mean difference and its uncertainty. Verdicts are left to `analysis`."""
     study, means = layout.study, measure_cells(layout.study)
     for numbers, reduced in _slices(totals, len(study.comparisons)):
-        exact = study.model.exact(study.grid.points(numbers)) & (not study.over_items)
         found = []
         for comparison, cells in comparison_cells(study):
-            parts = reduced[:, :, cells]
+            groups = [next(iter(part)).people for part in parts_of(study, comparison)]
+            homes = [numbers if x is None else study.grid.counterparts(numbers, x) for x in groups]
+            parts = totals[:, np.stack(homes, axis=1), np.arange(cells.start, cells.stop)]
+            exact = np.all([study.exact(home) for home in homes], axis=0) & (not study.over_items)
             difference = moments.mean(parts).sum(axis=1) + comparison.constant
-            compared = [means[name].start + group for name, group in comparison.weights]
+            compared = [means[term.measure].start + term.condition for term in comparison.weights]
             scale = np.abs(reduced[1][:, compared]).max(axis=1)
             difference[np.abs(difference) <= _ROUNDING * scale] = 0
             found.append({"difference": difference, **_uncertainty(parts, exact)})

@@ -10,14 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from cogsweep.runners.chunks import Chunk, Sizes, choose_sizes, missing
-from cogsweep.runners.executor import count_workers, execute
-from cogsweep.runners.folder import Folder, check_folder, open_folder, out_path
-from cogsweep.runners.manifest import describe
+from cogsweep.runners.chunks import Chunk, Sizes, missing
+from cogsweep.runners.cost import Forecast, choose_sizes, could_fill, forecast, free_space
+from cogsweep.runners.executor import Engine, count_workers, open_engine
+from cogsweep.runners.failures import attempt, blamed_on_the_model, successes
+from cogsweep.runners.folder import Folder, check_folder, finished_chunks, open_folder, out_path
+from cogsweep.runners.growth import continuing
+from cogsweep.runners.manifest import Manifest, describe, read_manifest
 from cogsweep.runners.parquet import Writer
 from cogsweep.runners.paths import CLAIMS, SUMMARY
+from cogsweep.runners.progress import compile_notice
 from cogsweep.runners.progress import progress as show_progress
-from cogsweep.runners.reduction import empty_moments, reduce_block
+from cogsweep.runners.reduction import as_one_participant, empty_moments, reduce_block
+from cogsweep.runners.repeatability import check_repeatable
 from cogsweep.runners.rows import Layout
 from cogsweep.runners.spec import SpecSource
 from cogsweep.runners.study import Study, build_study
@@ -36,70 +41,128 @@ def run(
     set: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    scheduler: Any = None,
 ) -> Path:
-    """Run a spec, or resume it, and return its result folder.
+    """Run a spec, or resume or grow its run, and return its result folder.
 
     `spec` is a dict, a path or a bundled example's name. `out` defaults to `runs/<spec name>`, and
-    `jobs` to every core. `set` changes values as `--set` does.
+    `jobs` to every core. `set` changes values as `--set` does. `scheduler` is a Dask client, or a
+    scheduler's address. If some points raise an error, the rest are run, and then
+    `IncompleteError` is raised.
     """
-    workers, study = count_workers(jobs), build_study(spec, set)
-    path = out_path(out, study.name)
-    with open_folder(path, describe(study), overwrite) as folder:
-        if folder.is_complete:
-            logger.info(f"{path} is already complete.")
-            return path
-        start, layout = time.perf_counter(), Layout(study)
-        totals = _compute(layout, folder, workers, progress)
-        _finish(layout, folder, totals)
+    workers = count_workers(jobs)
+    with compile_notice():
+        study, path, manifest, gaps, free_bytes = _survey(spec, out, set, overwrite)
+        with open_engine(workers, scheduler if gaps else None, path) as engine:
+            sizes = choose_sizes(study, gaps, engine.workers)
+            if gaps and could_fill(study, gaps, sizes, free_bytes):
+                forecast(study, gaps, engine.workers, free_bytes).check_disk()
+            with open_folder(path, manifest, overwrite) as folder:
+                if folder.is_complete:
+                    logger.info(f"{path} is already complete.")
+                    return path
+                start, layout = time.perf_counter(), Layout(study)
+                _finish(layout, folder, _compute(layout, folder, sizes, engine, progress))
     logger.info(f"Wrote {path} in {time.perf_counter() - start:.1f} s.")
     return path
 
 
+def dry_run(
+    spec: SpecSource,
+    out: str | Path | None = None,
+    *,
+    jobs: int | None = None,
+    set: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> Forecast:
+    """The points, rows, disk and time that `run` would need, from a sample. Nothing is written."""
+    with compile_notice():
+        study, _, _, gaps, free_bytes = _survey(spec, out, set, overwrite)
+        return forecast(study, gaps, count_workers(jobs), free_bytes)
+
+
 def check_run(spec: SpecSource, out: Path, overwrite: bool) -> bool:
     """Refuse what `run` would refuse, writing nothing. True if `out` is already a result folder."""
-    return check_folder(out, describe(build_study(spec)), overwrite) is not None
+    _survey(spec, out, None, overwrite)
+    return read_manifest(out) is not None
 
 
-def _compute(layout: Layout, folder: Folder, workers: int, progress: bool) -> Floats:
+def _survey(
+    spec: SpecSource, out: str | Path | None, changes: Mapping[str, Any] | None, overwrite: bool
+) -> tuple[Study, Path, Manifest, list[Chunk], int]:
+    """The study, its folder and manifest, what is left to do, and the room for it."""
+    study = build_study(spec, changes)
+    path = out_path(out, study.name)
+    existing = read_manifest(path)
+    study = study if overwrite else continuing(study, existing)
+    manifest = describe(study, existing.fingerprint if existing and study.earlier else None)
+    check_folder(path, manifest, overwrite)
+    finished = finished_chunks(path, existing) if existing and not overwrite else []
+    gaps = missing(_whole(study), finished)
+    if gaps and study.is_own:
+        check_repeatable(study, max(gaps, key=lambda gap: gap.cells))
+    freed = sum(existing.sizes.values()) if existing and overwrite else 0
+    return study, path, manifest, gaps, free_space(path) + freed
+
+
+def _whole(study: Study) -> Chunk:
+    return Chunk(range(study.participants), range(len(study.grid)))
+
+
+def _compute(
+    layout: Layout, folder: Folder, sizes: Sizes, engine: Engine, progress: bool
+) -> Floats:
     """Run the chunks that the folder lacks, and return the moments of all of them."""
     study = layout.study
     totals, finished = empty_moments(study, len(study.grid)), []
-    for chunk, reduced in folder.recover():
-        moments.merge(totals, study.order[chunk.places], reduced)
+    for chunk, reduced, is_over_items in folder.recover():
+        if is_over_items is None:  # format version 1
+            is_over_items = study.began_over_items
+        if is_over_items and not study.over_items:
+            reduced = as_one_participant(study, reduced)
+        moments.merge(totals, study.order[chunk.places.start : chunk.places.stop], reduced)
         finished.append(chunk)
     folder.keep_inputs(study.sources.files)
 
-    whole = Chunk(range(study.participants), range(len(study.grid)))
-    gaps = missing(whole, finished)
-    left = sum(gap.cells for gap in gaps)
+    whole, done = _whole(study), sum(chunk.cells for chunk in finished)
     if finished:
-        logger.info(f"Resuming {folder.path}: {1 - left / whole.cells:.0%} was already done.")
-    with show_progress(study.name, whole.cells, whole.cells - left, progress) as advance:
-        sizes = choose_sizes(study, left, workers)
-        chunks = (chunk for gap in gaps for chunk in gap.cut(sizes.chunk, sizes.most_points))
-        for chunk, reduced in execute(partial(_run_chunk, layout, folder, sizes), chunks, workers):
-            moments.merge(totals, study.order[chunk.places], reduced)
+        logger.info(f"Continuing {folder.path.name}: {done / whole.cells:.0%} is already done.")
+    chunks = (
+        c for gap in missing(whole, finished) for c in gap.cut(sizes.chunk, sizes.most_points)
+    )
+    work = partial(attempt, partial(_run_chunk, layout, folder, sizes))
+    with show_progress(study.name, whole.cells, done, progress) as advance:
+        outcomes = engine.run(work, chunks, folder.scratch)
+        for chunk, reduced in successes(outcomes, partial(_name, study), "point"):
+            moments.merge(totals, study.order[chunk.places.start : chunk.places.stop], reduced)
             advance(chunk.cells)
     return totals
+
+
+def _name(study: Study, chunk: Chunk) -> str:
+    number = study.order[chunk.places.start : chunk.places.stop]
+    values = study.grid.points(number)
+    listed = ", ".join(f"{name} = {values[name][0]}" for name in study.grid.swept)
+    return f"point {number[0]}" + f" ({listed})" * bool(listed)
 
 
 def _run_chunk(layout: Layout, folder: Folder, sizes: Sizes, chunk: Chunk) -> tuple[Chunk, Floats]:
     """A worker's task: simulate block by block, writing rows and keeping only their moments."""
     study = layout.study
     reduced = empty_moments(study, len(chunk.places))
-    with ExitStack() as stack:
-        writers = {
-            table: stack.enter_context(Writer(folder.draft(table, chunk), _keys(study)))
-            for table in study.table_names
-        }
-        for participants, places in chunk.cut(sizes.block, sizes.most_points):
-            numbers = study.order[places.start : places.stop]
-            outputs = study.model.simulate(study.block(numbers, participants))
-            rows = np.arange(places.start, places.stop) - chunk.places.start
-            moments.merge(reduced, rows, reduce_block(study, numbers, outputs))
-            for table, content in layout.tables(numbers, participants, outputs).items():
-                writers[table].write(content)
-    folder.commit(chunk, reduced)
+    with folder.drafting() as drafts:
+        with ExitStack() as stack:
+            writers = {t: stack.enter_context(Writer(p, _keys(study))) for t, p in drafts.items()}
+            for participants, places in chunk.cut(sizes.block, sizes.most_points):
+                numbers = study.order[places.start : places.stop]
+                rows = np.arange(places.start, places.stop) - chunk.places.start
+                with blamed_on_the_model():
+                    outputs = study.simulate(numbers, participants)
+                    moments.merge(reduced, rows, reduce_block(study, outputs))
+                    tables = layout.tables(numbers, participants, outputs)
+                for table, content in tables.items():
+                    writers[table].write(content)
+        folder.commit(chunk, drafts, reduced, study.over_items)
     return chunk, reduced
 
 

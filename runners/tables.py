@@ -63,6 +63,8 @@ def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = 
         return _best_header(_text_rows(source, start, separator, strict=False), wanted)[0]
 
     separator = max(_SEPARATORS, key=fit)
+    if not fit(separator)[0] and fit(" ")[0] and len(wanted.required) > 1:
+        separator = " "
     rows = _text_rows(source, text, separator, strict=True)
     return _below_header(source, rows, wanted, "." if separator == "," else "")
 
@@ -149,15 +151,20 @@ def _below_header(source: str, rows: Iterable[Row], wanted: Wanted, decimal_mark
     first = [(n, [cell.strip() for cell in cells]) for n, cells in islice(rest, _MOST_TITLE_ROWS)]
     if not any(any(cells) for _, cells in first):
         raise UserError(f"{source} is empty")
-    (is_header, *_), start = _best_header(first, wanted)
+    (is_header, known, _), start = _best_header(first, wanted)
     number, header = first[start]
     above = first[start - 1][1] if start else []
-    if is_header and _width(above) == _width(header) and " " not in "".join(above):
+    if is_header and known < 2 and _width(above) == _width(header) and " " not in "".join(above):
         raise UserError(
             f"{source}, row {number}: this could be the header, or data like the row above it. "
             f"Start the table with a header that has {', '.join(wanted.required.values())}, or "
             "leave an empty row below any title"
         )
+    below = [cells for _, cells in first[start + 1 :] if any(cells)]
+    # R's write.table gives the column of row names no header.
+    if not decimal_mark and below and all(len(cells) == len(header) + 1 for cells in below):
+        is_named = len({cells[0] for cells in below}) == len(below) and all(c[-1] for c in below)
+        header = [""] * (is_named and below[0][0].isdigit()) + header
     table = _build(source, header, chain(first[start + 1 :], rest), wanted, decimal_mark)
     if any(any(cells) for _, cells in first[:start]):
         logger.warning(f"{source}: row {number} is the header, and the rows above it are left out.")

@@ -17,4 +17,6 @@ def read_bytes(path: Path, megabytes: int) -> bytes:
 
 def decode(content: bytes) -> str:
     """UTF-8, UTF-16 with a byte-order mark, or the Windows-1252 that Excel writes."""
+    if not content:
+        return ""
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

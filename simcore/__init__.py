@@ -1,9 +1,11 @@
 """Models and their kernels: arrays in, arrays out."""
 
-from cogsweep.simcore.block import Block, Labels, Rows
+from cogsweep.simcore.block import Block, Labels, Outputs, Rows
+from cogsweep.simcore.choosing.stimuli import Stimuli, read_stimuli
 from cogsweep.simcore.direct import simulate
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.model import Column, Design, ExtraTable, Factor, Model, Plot
+from cogsweep.simcore.inputs import Option, Table, TableInput
+from cogsweep.simcore.model import Column, Design, ExtraTable, Factor, Model, Plot, require
 from cogsweep.simcore.parameters import Parameter
 from cogsweep.simcore.registry import get_model, model_names
 
@@ -15,11 +17,18 @@ __all__ = [
     "Factor",
     "Labels",
     "Model",
+    "Option",
+    "Outputs",
     "Parameter",
     "Plot",
     "Rows",
+    "Stimuli",
+    "Table",
+    "TableInput",
     "UserError",
     "get_model",
     "model_names",
+    "read_stimuli",
+    "require",
     "simulate",
 ]

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Array, Ints, Points, Words
+from cogsweep.simcore.arrays import Array, Floats, Ints, Points, Words
+from cogsweep.simcore.streams import draw_uniforms, word_for
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,9 @@ class Block:
     """Some points × some participants.
 
     `data` is the model's own `Design.data`, and `record` names the extra tables wanted.
+
+    A *paired* block is for individual differences, and goes only to a model that `can_pair`. Each
+    participant has points of their own, one after another, and `shape` is (1, all of those points).
     """
 
     points: Points
@@ -21,19 +25,40 @@ class Block:
     seed: int = 0
     data: Any = None
     record: tuple[str, ...] = ()
+    group: str = ""
+    is_paired: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:
         """(participants, points): the first two axes of every measure."""
-        return len(self.participants), len(next(iter(self.points.values())))
+        points = len(next(iter(self.points.values())))
+        return 1 if self.is_paired else len(self.participants), points
 
     @property
     def people(self) -> Words:
-        """(participants, 2): the seed and number from which each one's random streams are made."""
-        people = np.empty((len(self.participants), 2), np.uint64)
-        people[:, 0] = self.seed
+        """Who each participant is, for `open_stream`. If paired, there is a row for each point."""
+        people = np.empty((len(self.participants), 3), np.uint64)
+        people[:, 0], people[:, 2] = self.seed, word_for(self.group)
         people[:, 1] = np.arange(self.participants.start, self.participants.stop)
-        return people
+        return people.repeat(self.shape[1] // len(people), axis=0) if self.is_paired else people
+
+    def values(self, name: str) -> Array:
+        """A parameter as (1, points, 1), to broadcast against participants and conditions."""
+        return self.points[name][None, :, None]
+
+    def uniforms(self, purpose: str, count: int = 1) -> Floats:
+        """(participants, 1, count) random numbers between 0 and 1; if paired, (1, points, count).
+
+        They depend only on the seed, the group, the participant and the purpose, which is any name.
+        """
+        drawn = draw_uniforms(self.people, word_for(f"purpose {purpose}"), int(count))
+        return drawn[None] if self.is_paired else drawn[:, None]
+
+    def normals(self, purpose: str, count: int = 1) -> Floats:
+        """The standard normal quantiles of `uniforms`."""
+        from scipy.special import ndtri
+
+        return np.asarray(ndtri(self.uniforms(purpose, count)))
 
     def kinds(self, *names: str) -> tuple[Ints, Ints]:
         """Sort the points into kinds that agree on the named parameters.

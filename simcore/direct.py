@@ -1,6 +1,7 @@
 """Calls a model on arrays, with no spec and no result folder."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from cogsweep.simcore.block import Block, Labels, Rows
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.inputs import Table, TableInput, accept_inputs, fold
 from cogsweep.simcore.model import Model
+from cogsweep.simcore.outputs import conformed
 from cogsweep.simcore.parameters import PARTICIPANTS, SEED
 from cogsweep.simcore.registry import get_model
 
@@ -22,6 +24,7 @@ def simulate(
     *,
     participants: int = 1,
     seed: int = 0,
+    group: str = "",
     inputs: Mapping[str, Any] | None = None,
     record: Sequence[str] = (),
     **parameters: Any,
@@ -61,12 +64,14 @@ def simulate(
     }
     model.check(points, design.data)
 
+    fixed = {name: x[0] for name, x in points.items() if name not in arrays or (x == x[0]).all()}
+    conditions = math.prod(map(len, model.levels_for(design, fixed).values()))
     people = range(int(PARTICIPANTS.accept(participants)))
-    block = Block(points, people, int(SEED.accept(seed)), design.data, tuple(record))
+    block = Block(points, people, int(SEED.accept(seed)), design.data, tuple(record), group)
     shape = (len(people), *grid, -1)
     return {
         name: _columns(output) if isinstance(output, Rows) else _plain(output).reshape(shape)
-        for name, output in model.simulate(block).items()
+        for name, output in conformed(model, block, conditions).items()
     }
 
 

@@ -11,6 +11,10 @@ class UserError(ValueError):
     """A mistake in a spec, an input or a request. The message says where, and how to mend it."""
 
 
+class IncompleteError(RuntimeError):
+    """Some points or fits raised an error. The others are finished, and are kept."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
     """The error for a name that does not exist, offering the nearest one that does."""
     by_folded = {option.casefold(): option for option in known}

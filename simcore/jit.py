@@ -22,10 +22,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 def jit(function: Function, **options: Any) -> Function:
     """Compile a kernel that Python calls, and keep the machine code between runs."""
     folder = cache_folder()
+    # A user's kernel can call code whose edits the folder's name would not reflect.
+    is_kept = folder is not None and function.__module__.startswith(__package__)
     # Numba reads this setting as it decorates. Putting it back leaves users' kernels alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
-        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS, **options)(function))
+        return cast(Function, numba.njit(cache=is_kept, **_OPTIONS, **options)(function))
     finally:
         numba.config.CACHE_DIR = previous
 
@@ -42,15 +44,22 @@ def inline(function: Function) -> Function:
 
 
 @cache
+def source_digest() -> str:
+    """Changes with any edit to a model or to what it builds on."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+@cache
 def cache_folder() -> Path | None:
     """Where compiled kernels are kept, or None if that place cannot be written.
 
     Numba notices edits only in a kernel's own file, so the folder is named after all the sources.
     The processor is in the name too, as the nodes of a cluster share one home directory.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {get_host_cpu_name()}".encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(f"{numba.__version__} {get_host_cpu_name()} {source_digest()}".encode())
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("cogsweep")
     folder = Path(root, f"kernels-{digest.hexdigest()[:16]}")
     try:

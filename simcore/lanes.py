@@ -16,7 +16,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 from cogsweep.simcore.arrays import Array
 
@@ -27,6 +27,7 @@ Lanes = Array
 Index = Any  # an integer, or a tuple of them
 
 
+@register_jitable  # type: ignore[untyped-decorator]
 def padded(count: int) -> int:
     """The count, rounded up to a whole number of vectors."""
     return -(-count // WIDTH) * WIDTH

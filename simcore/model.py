@@ -2,7 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -18,16 +20,28 @@ from cogsweep.simcore.parameters import Parameter
 if TYPE_CHECKING:
     from cogsweep.simcore.fitting.likelihood import Likelihood
 
+_RESERVED = "point", "participant", "group", "n"
+_is_quiet = ContextVar("is_quiet", default=False)
+
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Factor:
-    """One way in which conditions differ. With no `levels`, the model's `Design` supplies them."""
+    """One way in which conditions differ.
+
+    With no `levels`, the model's `Design` supplies them; or they are 1, 2, ... up to the value of
+    the parameter `counted_by`, which then cannot be swept.
+    """
 
     name: str
     meaning: str
-    levels: tuple[str, ...] = ()
+    levels: Sequence[str] | Sequence[float] = ()
+    counted_by: str | None = None
+
+    @property
+    def is_from_inputs(self) -> bool:
+        return not len(self.levels) and not self.counted_by
 
 
 @dataclass(frozen=True)
@@ -101,24 +115,49 @@ class Model:
     prepare: turns the inputs into a `Design`.
     check: raises `UserError` for values that are in range singly but impossible together.
     exact: says which points involve no chance, so that one participant settles a claim.
+    can_pair: says that `simulate` takes paired blocks, which makes `[vary]` fast.
     likelihood: how to fit a choice model to responses. Any model can be fitted to means.
     revision: goes up whenever the same spec would give different numbers.
     """
 
     name: str
     title: str
-    parameters: tuple[Parameter, ...]
-    factors: tuple[Factor, ...]
-    measures: tuple[Column, ...]
+    parameters: Sequence[Parameter]
+    factors: Sequence[Factor]
+    measures: Sequence[Column]
     simulate: Callable[[Block], Outputs]
     headline: tuple[str, ...] = ()
-    inputs: tuple[Input, ...] = ()
-    tables: tuple[ExtraTable, ...] = ()
+    inputs: Sequence[Input] = ()
+    tables: Sequence[ExtraTable] = ()
     prepare: Callable[[Inputs], Design] = lambda inputs: Design()
     check: Callable[[Points, Any], None] = lambda points, data: None
     exact: Callable[[Points], Flags | bool] = lambda points: False
+    can_pair: bool = False
     likelihood: "type[Likelihood] | None" = None
     revision: int = 1
+
+    def __post_init__(self) -> None:
+        kinds = {
+            "parameters": Parameter,
+            "factors": Factor,
+            "measures": Column,
+            "tables": ExtraTable,
+        }
+        for key, kind in kinds.items():
+            given = getattr(self, key)
+            if not isinstance(given, list | tuple) or not all(isinstance(x, kind) for x in given):
+                raise UserError(f"{self.name}: {key} must be a list of {kind.__name__}")
+            object.__setattr__(self, key, tuple(given))
+        if not self.parameters or all(measure.kind is str for measure in self.measures):
+            raise UserError(f"{self.name} needs a parameter and a numeric measure")
+        named: list[Any] = [*self.parameters, *self.factors, *self.measures]
+        names = [*_RESERVED, *(each.name.casefold() for each in named)]
+        names += [f"{m.name}{ending}".casefold() for m in self.measures for ending in ("_sd", "_n")]
+        for name in (name for name in names if names.count(name) > 1):
+            raise UserError(f"{self.name}: two columns of the results would be called {name!r}")
+        for name in (table.name for table in self.tables):
+            if not name.isidentifier() or name in ("results", "inputs", "state", "figures"):
+                raise UserError(f"{self.name}: a table cannot be called {name!r}")
 
     def parameters_for(self, design: Design) -> dict[str, Parameter]:
         """The parameters by name, with those named after the data spelled out."""
@@ -133,8 +172,20 @@ class Model:
                 parameters[name] = replace(parameter, name=name)
         return parameters
 
-    def levels_for(self, design: Design) -> dict[str, Sequence[str]]:
-        return {f.name: f.levels or design.levels[f.name] for f in self.factors}
+    def levels_for(self, design: Design, fixed: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
+        """`fixed` has the parameters that are the same for every point and participant."""
+        levels: dict[str, Sequence[Any]] = {}
+        for factor in self.factors:
+            levels[factor.name] = (
+                design.levels[factor.name] if factor.is_from_inputs else factor.levels
+            )
+            if factor.counted_by and factor.counted_by not in fixed:
+                raise UserError(
+                    f"{factor.counted_by} sets the number of conditions, so it takes one value"
+                )
+            if factor.counted_by:
+                levels[factor.name] = range(1, int(fixed[factor.counted_by]) + 1)
+        return levels
 
     def tables_named(self, names: Sequence[str]) -> tuple[ExtraTable, ...]:
         known = [table.name for table in self.tables]
@@ -153,6 +204,16 @@ def require(holds: Flags, message: str, **values: Array) -> None:
 
 def note_idle(points: Points, names: Sequence[str], unless: str) -> None:
     """For `Model.check`: say that sweeping these parameters changes nothing here."""
-    for name in names:
+    for name in () if _is_quiet.get() else names:
         if (points[name] != points[name][0]).any():
             logger.warning(f"{name} has no effect unless {unless}.")
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Check values that the user did not choose, with no notes about them."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)

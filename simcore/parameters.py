@@ -36,6 +36,12 @@ class Parameter:
     shared: bool = False
     searched: tuple[float, float] | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.default, np.generic):
+            object.__setattr__(self, "default", self.default.item())
+        if not isinstance(self.default, Value):
+            raise UserError(f"the default of {self.name} must be a number, text, true or false")
+
     @property
     def kind(self) -> type:
         return type(self.default)
@@ -87,3 +93,4 @@ class Parameter:
 
 PARTICIPANTS = Parameter("participants", 1, "simulated people", at_least=1, at_most=10**9)
 SEED = Parameter("seed", 0, "chooses the simulated people", at_least=0, at_most=2**53)
+GROUP = Parameter("group", "", "points of different groups are different people", shared=True)

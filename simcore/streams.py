@@ -1,18 +1,19 @@
 """Random streams that depend only on whose they are and what they are for.
 
-Philox4x64-10 (Salmon, Moraes, Dror & Shaw 2011) turns (seed, participant, purpose, index) into the
-starting state of an SFC64 generator (Doty-Humphrey's PractRand), which is faster and supplies the
-numbers. A stream is a tuple of four words: drawing returns the value and the advanced stream.
+Philox4x64-10 (Salmon, Moraes, Dror & Shaw 2011) turns (seed, group, participant, purpose, index)
+into the starting state of an SFC64 generator (Doty-Humphrey's PractRand), which is faster and
+supplies the numbers. A stream is four words: drawing returns the value and the advanced stream.
 """
 
+import hashlib
 from typing import Any
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Words
+from cogsweep.simcore.arrays import Floats, Words
 from cogsweep.simcore.bits import ONE, multiply_wide
 from cogsweep.simcore.elementary import log, small_sin_cos
-from cogsweep.simcore.jit import inline
+from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import Lanes, load, reinterpret, sqrt, store
 
 Stream = tuple[Any, Any, Any, Any]
@@ -36,7 +37,30 @@ def philox(counter: Stream, key: tuple[np.uint64, np.uint64]) -> Stream:
 def open_stream(people: Words, who: int, purpose: int, index: int) -> Stream:
     """The stream of row `who` of `Block.people`, for one purpose and, say, one trial."""
     counter = people[who, 1], np.uint64(purpose), np.uint64(index), np.uint64(0)
-    return philox(counter, (people[who, 0], np.uint64(0)))
+    return philox(counter, (people[who, 0], people[who, 2]))
+
+
+@inline
+def person(people: Words, participants: int, who: int, point: int) -> int:
+    """The row of `Block.people` for a cell of the block's `shape`, whether it is paired or not."""
+    return who if len(people) == participants else point
+
+
+def word_for(label: str) -> int:
+    """A number that stands for a group or a purpose. No label is 0."""
+    return int.from_bytes(hashlib.sha256(label.encode()).digest()[:8]) >> 1 if label else 0
+
+
+@jit
+def draw_uniforms(people: Words, purpose: int, count: int) -> Floats:
+    """(people, count), all above 0 and below 1."""
+    out = np.empty((len(people), count))
+    for who in range(len(people)):
+        stream = open_stream(people, who, purpose, 0)
+        for draw in range(count):
+            word, stream = next_word(stream)
+            out[who, draw] = ((word >> np.uint64(12)) + 0.5) * 2.0**-52
+    return out
 
 
 @inline

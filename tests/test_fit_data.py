@@ -40,7 +40,11 @@ def messy():
     more = [("01", None, "space"), ("1", 10.25, "None"), ("1", 10.25, None), ("NA", 20.5, "NA")]
     rows = pd.concat([pd.DataFrame(more, columns=TRIALS.columns), TRIALS]).assign(phase="test")
     rows = pd.concat([TRIALS[:3].assign(phase="practice", vot="demo"), rows])
-    return rows.assign(**{f"unused{n}": "x, y" for n in range(30)}).rename(columns=str.upper)
+    return (
+        rows.reset_index(drop=True)
+        .assign(**{f"unused{n}": "x, y" for n in range(30)})
+        .rename(columns=str.upper)
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,6 +52,7 @@ def messy():
     [
         ("psychopy.csv", lambda rows, path: rows.to_csv(path, index=False, encoding="utf-8-sig")),
         ("r.csv", lambda rows, path: rows.to_csv(path, quoting=1)),
+        ("spaces.txt", lambda rows, path: rows.to_csv(path, sep=" ", quoting=1, index_label=False)),
         ("excel.xlsx", lambda rows, path: rows.to_excel(path, index=False, startrow=2)),
         ("frame.parquet", lambda rows, path: rows.astype("string").to_parquet(path)),
         (
@@ -67,7 +72,7 @@ def test_every_export_gives_the_clean_result(name, save):
     assert_clean(result)
     notes = " ".join(result.manifest.notes)
     for note in (
-        "3 rows by `where`",
+        "3 rows where phase is 'practice'",
         "3 rows with no response",
         "1 row with no vot",
         "b (24), p (21)",
@@ -174,6 +179,19 @@ def test_gcm_stores_each_studied_stimulus_once_and_no_transfer_item():
     ]
 
 
+def test_a_category_column_that_could_hold_keys_or_categories_is_refused():
+    rows = TRIALS.assign(category=np.where(TRIALS.vot > 5, "p", "b"))
+    swap = {"01": {"b": "p", "p": "b"}, "1": {"b": "b"}, "NA": {"b": "b"}}
+    with pytest.raises(UserError, match="unclear whether the column holds keys or categories"):
+        fitted(DATA | {"file": rows, "labels": {"listener": swap}}, {"it": "gcm"})
+
+
+def test_labels_can_mark_transfer_items_and_need_not_all_occur():
+    rows = TRIALS.assign(category=TRIALS.vot.map({-0.5: "b", 10.25: "transfer", 20.5: "p"}))
+    result = fitted(DATA | {"file": rows, "labels": {"transfer": "", "escape": ""}}, {"it": "gcm"})
+    assert result.studied.vot.tolist() == [-0.5, 20.5] * 3
+
+
 def edited(column, row, value):
     rows = TRIALS.astype(object)
     rows.loc[row, column] = value
@@ -195,6 +213,14 @@ def edited(column, row, value):
         ({"where": {"key": "b"}}, "from 2 to 100 different responses, and these data have 1"),
         ({"labels": {"f": "b"}}, "labels: unknown response 'f'"),
         ({"counts": {"b": "vot", "p": "listener"}, "response": None}, "row 1: vot must be a count"),
+        (
+            {
+                "file": {"listener": [1], "vot": [1], "b": [2], "p": [None]},
+                "response": None,
+                "counts": {"b": "b", "p": "p"},
+            },
+            "row 1: p is missing; write 0",
+        ),
         ({"counts": {"b": "vot"}}, "give one of response"),
         ({"by": ["vot"]}, "named twice"),
         ({"by": ["status"]}, "have their own column 'status'"),

@@ -63,7 +63,7 @@ def test_other_programs_read_the_parts():
     expected = sorted(pd.read_parquet(path).note.dropna())
     assert sorted(pl.read_parquet(path)["note"].drop_nulls()) == expected
     assert sorted(duckdb.sql(f"select note from '{path}/*.parquet'").df().note.dropna()) == expected
-    assert len(expected) == 1
+    assert len(expected) == 4
 
 
 def test_the_comparison_sums_over_groups_and_counts_wins():

@@ -286,6 +286,25 @@ def test_a_feature_that_repeats_another_is_unidentified_and_the_third_is_usable(
     assert values_of(result)["w_x2_b"] == pytest.approx(alone["w_x1_b"], rel=1e-5)
 
 
+@pytest.mark.parametrize("second", [[12, 11, 12, 12, 11, 12], [18, 9, 2, 2, 9, 18]])
+def test_a_level_curve_has_no_boundary(second):
+    result = fitted(counted(range(6), np.c_[20 - np.array(second), second]), {"it": "logistic"})
+    assert np.isnan(values_of(result)["boundary"])
+    assert values_of(result)["slope"] == pytest.approx(0, abs=1e-6)
+    assert "does not pass 50%" in result.fits.note[0]
+
+
+def test_a_perceptrons_boundary_is_never_far_from_the_stimuli():
+    data = SPEECH["goose_trials.csv"] | {"file": reference("goose_trials.csv"), "by": "participant"}
+    rows = fitted(data, {"it": "slp"}).estimates.query("parameter == 'boundary'")
+    assert rows.estimate.dropna().between(1, 11).all()
+
+
+def test_a_lone_fixed_weight_is_said_to_constrain_nothing():
+    lone = {"model": "logistic", "fixed": {"w_x0_b": 0}}
+    assert "also set w_x0_a = 0" in fitted(counted(STEPS, RISING), {"it": lone}).format()
+
+
 def test_bounds_hold():
     candidate = LAPSE | {"bounds": {"lapse": [0, 0.01], "w_x0_b": [0, 0.05]}}
     result = fitted(counted(STEPS, RISING), {"it": candidate})
@@ -311,7 +330,7 @@ def test_one_bad_group_never_stops_the_others():
     fits = fitted(data, FOUR | {"gcm": "gcm"}, bootstrap=40, cross_validate=True).fits
     good, lone = fits[:5], fits[5:]
     assert np.isfinite(good.cv_log_likelihood[[0, 4]]).all()
-    assert set(lone.status) <= {"unidentified", "logistic_limit"}
+    assert set(lone.status) == {"unidentified"}
     assert_allclose(lone.log_likelihood, [3 * np.log(0.6) + 2 * np.log(0.4)] * 4 + [-np.inf])
     assert "studied no item of b" in lone.note.iloc[-1]
 

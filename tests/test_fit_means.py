@@ -59,6 +59,22 @@ def test_statuses():
     assert "Nowhere did the model give late" in never.fits.note[0]
 
 
+def test_a_candidate_with_no_fit_holds_no_other_back():
+    data = {"file": {"item": ITEMS["item"], "late": 5 * SIZES}, "measure": "late"}
+    candidates = {"none": {"model": TOY, "free": []}, "some": {"model": TOY, "free": ["gain"]}}
+    table = fitted(data, candidates, inputs={"items": ITEMS}).table()
+    assert (table.aic.isna().tolist(), table.wins.tolist()) == ([True, False], [0, 1])
+
+
+def test_seconds_are_not_fitted_as_milliseconds_and_a_parameters_column_gets_a_note():
+    rows = {"task": ["color"] * 2, "congruence": ["control", "conflict"], "rt_ms": [0.6, 0.8]}
+    data = {"file": rows | {"soa": [0, 20]}, "measure": "rt_ms"}
+    result = fitted(data, {"it": {"model": "stroop", "free": ["attention"]}})
+    assert result.estimates.estimate.isna().all()
+    assert "Are the units the same?" in result.fits.note[0]
+    assert any("column soa has a parameter's name" in note for note in result.manifest.notes)
+
+
 def test_stroop_attention_is_recovered_from_other_peoples_means():
     times = simulate("stroop", participants=30, seed=5, attention=0.65)["rt_ms"].mean(axis=0)
     rows = pd.DataFrame(

@@ -49,6 +49,8 @@ FORMS = {
     "trailing commas.csv": CLEAN.replace("\n", ",,\n"),
     "joined.csv": CLEAN.replace("NA", "word,scaled_frequency,code\nNA"),
     "from R.csv": '"","word","scaled_frequency","code"\n"1","café",-0.25,"01"\n"2","NA",-1,"1"\n',
+    "write.table.txt": CLEAN.replace("café", "1,café").replace("NA", "2,NA").replace(",", "\t"),
+    "typed.txt": "STRING\tFLOAT\tSTRING\n" + CLEAN.replace(",", "\t"),
     "book.xlsx": workbook(notes=[["about"]], words=[["A title"], [], *ROWS]),
     "frame.parquet": pd.DataFrame(ROWS[1:], columns=ROWS[0]).astype({"code": str}).to_parquet(),
 }

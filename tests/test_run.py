@@ -14,8 +14,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from cogsweep.analysis import load
-from cogsweep.runners import run
-from cogsweep.runners.chunks import Chunk, choose_sizes, missing
+from cogsweep.runners import IncompleteError, run
+from cogsweep.runners.chunks import Chunk, missing
+from cogsweep.runners.cost import choose_sizes
 from cogsweep.runners.executor import count_workers
 from cogsweep.runners.study import build_study
 from cogsweep.simcore import UserError, simulate
@@ -126,13 +127,13 @@ def test_a_carried_column_never_hides_a_measure():
 
 
 @pytest.mark.parametrize("wrong", [np.nan, np.inf])
-def test_a_measure_that_is_not_a_number_stops_the_run(wrong):
+def test_a_measure_that_is_not_a_number_fails_its_point(wrong):
     def broken(block):
         outputs = TOY.simulate(block)
         outputs["score"][:, block.points["gain"] == 2] = wrong
         return outputs
 
-    with pytest.raises(FloatingPointError, match="score is not a finite number at point 1"):
+    with pytest.raises(IncompleteError, match=r"point 1 \(gain = 2.0\): score is not a finite"):
         run(toy(model=replace(TOY, simulate=broken), sweep={"gain": [1, 2]}), "out")
     with pytest.raises(UserError, match="unfinished"):
         load("out")
@@ -150,7 +151,9 @@ def test_finished_chunks_and_gaps_cover_each_cell_once(participants, points, cel
 
 
 def test_a_block_does_not_grow_with_the_participants():
-    sizes = choose_sizes(build_study(SPEC | {"participants": 10**9}), 12 * 10**9, workers=2)
+    sizes = choose_sizes(
+        build_study(SPEC | {"participants": 10**9}), [Chunk(range(10**9), range(12))], 2
+    )
     assert sizes.block * 3 <= 2**18
 
 
@@ -159,7 +162,7 @@ def test_one_costly_point_bounds_every_block():
     study = build_study(
         {"model": "stroop", "participants": 99, "record": ["trials"], "sweep": sweep}
     )
-    assert choose_sizes(study, 6 * 99, workers=2).block == 1
+    assert choose_sizes(study, [Chunk(range(99), range(6))], 2).block == 1
 
 
 def test_workers_follow_slurm(monkeypatch):

@@ -15,7 +15,7 @@ from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.errors import UserError
 
 _FEWEST_FOR_LINE, _FEWEST_FOR_MAP = 3, 6
-_MOST_COLOURS, _MOST_BARS = 10, 40
+_MOST_COLOURS, _MOST_BARS, _MOST_DOTS = 10, 40, 20_000
 # Columns of the figure's own, under names that no parameter can have.
 _CONDITION, _POINT = " condition", " point"
 
@@ -32,6 +32,13 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         raise UserError(f"no row has any {result.measure(measure).name}; choose another --measure")
     note = inference.interval_note(result)
     conditions = varying(frame, manifest.conditions)
+    # A factor that is a number, such as the block of training, can have an axis of its own.
+    along = [
+        name for name in conditions if name in manifest.factors and frame[name].dtype.kind in "if"
+    ]
+    along = [name for name in along if frame[name].nunique() >= _FEWEST_FOR_LINE]
+    sampled = varying(frame, manifest.spec.get("sample", {}).get("ranges", {}))
+    conditions = [name for name in conditions if sampled or name not in along[:1]]
     frame[_CONDITION] = condition_labels(
         frame, conditions + manifest.shown * (len(conditions) == 1)
     )
@@ -56,7 +63,19 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         and len(conditions) == 2
         and frame[conditions[1]].nunique() <= _MOST_COLOURS
     )
-    if frame[_CONDITION].nunique() > _MOST_COLOURS and not fits_lines:
+    if sampled:
+        rest = [name for name in counts if name not in sampled]
+        figure, note = (
+            _scatter(frame, sampled, rest, conditions, quantity),
+            inference.source_note(result),
+        )
+    elif along:
+        # Points are told apart by colour while they are few, and otherwise by panels.
+        rest = list(counts)
+        if not conditions and len(rest) > 1 and points <= _MOST_COLOURS and not numbers:
+            frame[_POINT], rest = condition_labels(frame, rest, ", "), [_POINT]
+        figure = _lines(frame, along[0], rest + conditions[:-1], conditions[-1:], quantity)
+    elif frame[_CONDITION].nunique() > _MOST_COLOURS and not fits_lines:
         figure = _bars(frame, [], conditions, quantity, panels_for=list(counts))
     elif len(numbers) > 1 and counts[numbers[1]] >= _FEWEST_FOR_MAP:
         rest = [name for name in counts if name not in numbers[:2]]
@@ -73,6 +92,24 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
             axis.set_label_text(f"{name} ({manifest.units[name]})")
     skips = (frame["n"] < result.summary["n"][frame.index]).any()
     style.caption(figure, f"{note}.{' Null values are left out.' * int(skips)}")
+    return figure
+
+
+def _scatter(
+    frame: pd.DataFrame, sampled: list[str], rest: list[str], conditions: list[str], quantity: str
+) -> Figure:
+    """A sample has no grid, so each of its parameters gets a panel, and each point a dot."""
+    frame = frame[frame["point"].isin(frame["point"].unique()[:_MOST_DOTS])]
+    long = frame.melt([*rest, _CONDITION, "mean"], sampled, _POINT, " value")
+    figure, panels = facets(long, [*rest, _POINT], size=(2.8, 2.5))
+    palette = style.legend(figure, long[_CONDITION], ", ".join(conditions))
+    for axes, rows in panels:
+        name, colours = rows[_POINT].iloc[0], rows[_CONDITION].map(palette).tolist()
+        area = min(14, max(1.5, 3000 / len(rows)))
+        axes.scatter(rows[" value"], rows["mean"], area, colours, lw=0, alpha=0.7, rasterized=True)
+        plots.fit_scale(axes, "x", rows[" value"].unique())
+        title = axes.get_title().removesuffix(style.plain(name)).rstrip(", \n")
+        axes.set(xlabel=style.plain(name), ylabel=style.plain(quantity), title=title)
     return figure
 
 

@@ -150,7 +150,7 @@ def estimates(fit: StoredFit, where: dict[str, Any]) -> Figure:
     bracketed = not lines and rows["low"].notna().any()
     lines += ". A line spans the stimuli that a boundary lies between" * bool(bracketed)
     unsettled = int(rows["estimate"].isna().sum())
-    left_out = f" {unsettled:,} that the data do not settle are left out." * bool(unsettled)
+    left_out = f" Not shown: {unsettled:,} that the data do not settle." * bool(unsettled)
     style.caption(figure, f"estimates{lines}.{left_out}{more}")
     return figure
 
@@ -161,8 +161,9 @@ def _forest(axes: Axes, rows: pd.DataFrame, palette: style.Palette, size: float)
     if values.empty:
         return
     ends = [side[np.isfinite(side)] for side in (rows["low"], rows["high"])]
-    left = np.fmin(values.min(), ends[0].quantile(0.1, interpolation="lower"))
-    right = np.fmax(values.max(), ends[1].quantile(0.9, interpolation="higher"))
+    tail = 0.1 * (len(values) > _MOST_NAMED_GROUPS)
+    left = np.fmin(values.min(), ends[0].quantile(tail, interpolation="lower"))
+    right = np.fmax(values.max(), ends[1].quantile(1 - tail, interpolation="higher"))
     margin = 0.06 * (right - left) or 0.1 * abs(left) or 0.1
     for number, (name, colour) in enumerate(palette.items()):
         own = rows[rows["candidate"] == name]

@@ -42,7 +42,7 @@ def lines(axes: Axes, frame: pd.DataFrame, x: str, hue: str, palette: Palette) -
         # Not sns.lineplot, which would join the line across means that are null.
         axes.plot(rows[x], rows["mean"], color=colour, ls=dashes, marker=marker, markersize=3)
         axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.25, linewidth=0)
-    _scale(axes, "x", frame[x].unique())
+    fit_scale(axes, "x", frame[x].unique())
     axes.set_xlabel(plain(x))
 
 
@@ -67,6 +67,8 @@ def _is_logarithmic(values: Array) -> bool:
     values = np.sort(values).astype(float)
     if len(values) < 3 or values[0] <= 0 or values[-1] < 8 * values[0]:
         return False
+    # A few quantiles stand for many values, whose gaps may be random.
+    values = np.quantile(values, np.linspace(0, 1, 9)) if len(values) > 30 else values
     linear, logarithmic = (np.diff(v) / np.ptp(v) for v in (values, np.log(values)))
     return bool(logarithmic.std() < linear.std())
 
@@ -81,7 +83,7 @@ def log_scale(axes: Axes, which: str, values: Array) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def _scale(axes: Axes, which: str, values: Array) -> None:
+def fit_scale(axes: Axes, which: str, values: Array) -> None:
     if _is_logarithmic(values):
         log_scale(axes, which, values)
     elif values.dtype.kind == "i":
@@ -93,7 +95,7 @@ def _cells(axes: Axes, which: str, centres: Array) -> Array:
     is_log = _is_logarithmic(centres)
     scaled = np.log(centres) if is_log else centres.astype(float)
     if np.diff(scaled).max() < 2 * np.diff(scaled).min():
-        _scale(axes, which, centres)
+        fit_scale(axes, which, centres)
         return np.asarray(np.exp(_halfway(scaled)) if is_log else _halfway(scaled))
     ticks = np.arange(0, len(centres), -(-len(centres) // 7))
     getattr(axes, f"set_{which}ticks")(ticks, [f"{value:.3g}" for value in centres[ticks]])

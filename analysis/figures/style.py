@@ -87,7 +87,7 @@ def plain(value: Any) -> str:
 
 def legend(figure: Figure, values: "pd.Series[Any]", title: str, lines: bool = False) -> Palette:
     """Give each distinct value a colour, and add the key if there are several."""
-    levels = list(values.unique())
+    levels = list((values.sort_values() if values.dtype.kind in "if" else values).unique())
     shades = colours(len(levels), ordered=values.dtype.kind in "if" and len(levels) > 1)
     if len(levels) > 1:
         handles = [

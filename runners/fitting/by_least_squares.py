@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cogsweep.runners.fitting.least_squares import Problem, Solution
 
 _MOST_FREE = 20
+_OFF_SCALE = 20
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class ByLeastSquares:
         solution = solutions[0]
         status, is_usable, is_at_bound = problem.diagnose(solution)
         predicted = problem.predicted(solution.position[None])[0]
+        sizes = np.abs([predicted, problem.targets]).mean(axis=1)
+        is_off_scale = sizes.max() > _OFF_SCALE * sizes.min() > 0
+        if is_off_scale:
+            status, is_usable = max(status, Status.UNIDENTIFIED), np.zeros_like(is_usable)
         reached = problem.numbers(solution.position[None])
         low, high, cv_rmse = self._resample(group, problem, solution, predicted, status, crew)
 
@@ -60,6 +65,9 @@ class ByLeastSquares:
         variance = np.maximum(squares / n, (1e-15 * np.abs(problem.targets).max()) ** 2 + 1e-300)
         names, groups = [axis.parameter.name for axis in axes], np.array([group])
         note = self._note(status, names, is_usable, is_at_bound, reached[0], np.isnan(squares))
+        if is_off_scale:
+            note = f"The model's means are about {sizes[0]:.3g}, and the data's {sizes[1]:.3g}."
+            note += " Are the units the same?"
         for rival in problem.rivals(solutions)[:1]:
             values = zip(axes, problem.numbers(rival.position[None])[0], strict=True)
             listed = ", ".join(f"{axis.parameter.name} = {axis.text(x)}" for axis, x in values)
@@ -171,6 +179,8 @@ def predictions_of(
         raise UserError(f"{name} has bounds but is not free")
     if len(candidate.free) > _MOST_FREE:
         raise UserError(f"it has {len(candidate.free)} free parameters; the limit is {_MOST_FREE}")
+    held = {name: x for name, x in study.grid.fixed.items() if name not in candidate.free}
+    study.model.levels_for(study.design, held)  # refuses to free what counts the conditions
     for name in candidate.free:
         if parameters[name].kind is str and not parameters[name].choices:
             raise UserError(f"{name} cannot be fitted; give each of its values a candidate")

@@ -101,13 +101,23 @@ class ByLikelihood:
         general: dict[tuple[int, bytes, bytes], str] = {}
         texts: dict[str, int] = {}
         codes = np.full(len(counts), -1)
-        for place in np.flatnonzero(fitted.status != Status.OK).tolist():
-            status, usable = int(fitted.status[place]), fitted.is_usable[place, free]
+        is_curve = self.likelihood.is_one_curve
+        has_none = np.isnan(found.estimate[:, -2]) & is_curve & (fitted.status <= Status.AT_BOUND)
+        for place in np.flatnonzero((fitted.status != Status.OK) | has_none).tolist():
+            status, is_bracketed = int(fitted.status[place]), not np.isnan(fitted.bracket[0, place])
+            # A bracketed boundary has a sentence of its own.
+            told = slice(len(names) - 2 * is_bracketed)
+            usable = fitted.is_usable[place, free][told]
             key = status, usable.tobytes(), at_bound[place].tobytes()
             if key not in general:
-                general[key] = notes.explain(status, names, usable, at_bound[place, free], tried)
-            text = [general[key]]
-            if not np.isnan(fitted.bracket[0, place]):
+                general[key] = notes.explain(
+                    status, names[told], usable, at_bound[place, free], tried
+                )
+            text = [
+                general[key],
+                "The curve does not pass 50% near the stimuli." * has_none[place].item(),
+            ]
+            if is_bracketed:
                 is_mixed = status == Status.SEPARATED and bool(counts[place].all(axis=1).any())
                 text.append(notes.explain_bracket(fitted.bracket[:, place], is_mixed))
             if status == Status.SEPARATED:

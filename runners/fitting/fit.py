@@ -1,18 +1,22 @@
 """Runs a fit spec into a result folder. A chunk is one candidate's fits to some of the groups."""
 
 import logging
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cogsweep.runners.chunks import Chunk, missing, stopwatch
-from cogsweep.runners.executor import count_workers, execute
+from cogsweep.runners.executor import Engine, count_workers, execute, open_engine
+from cogsweep.runners.failures import Failure, attempt, blamed_on_the_model, successes
 from cogsweep.runners.fitting.output import Crew
 from cogsweep.runners.fitting.plan import Plan, build_plan
-from cogsweep.runners.folder import Folder, open_folder, out_path
+from cogsweep.runners.folder import Folder, check_folder, open_folder, out_path
 from cogsweep.runners.parquet import Writer
+from cogsweep.runners.progress import compile_notice
 from cogsweep.runners.progress import progress as show_progress
 from cogsweep.runners.spec import SpecSource
 from cogsweep.simcore.fitting.likelihood import one_by_one
@@ -20,6 +24,9 @@ from cogsweep.simcore.fitting.likelihood import one_by_one
 _SECONDS_PER_CHUNK = 0.5
 _SECONDS_TO_JUDGE_BY = 0.03
 _GROWTH = 16
+_CHUNKS_PER_WORKER = 8
+
+Outcomes = Iterator[list[Chunk | Failure]]
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +39,7 @@ def fit(
     set: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    scheduler: Any = None,
 ) -> Path:
     """Fit a spec's candidates to its data, or resume that, and return the result folder.
 
@@ -39,66 +47,99 @@ def fit(
     """
     workers, plan = count_workers(jobs), build_plan(spec, set)
     path, start = out_path(out, plan.manifest.name), time.perf_counter()
-    with open_folder(path, plan.manifest, overwrite) as folder:
+    check_folder(path, plan.manifest, overwrite)
+    with (
+        compile_notice(),
+        open_engine(workers, scheduler, path) as engine,
+        open_folder(path, plan.manifest, overwrite) as folder,
+    ):
         if folder.is_complete:
             logger.info(f"{path} is already complete.")
             return path
-        whole = Chunk(range(len(plan.candidates)), range(plan.manifest.groups))
-        finished = [chunk for chunk, _ in folder.recover()]
+        finished, groups = [receipt.chunk for receipt in folder.recover()], plan.manifest.groups
         folder.keep_inputs(plan.files)
-        done = sum(chunk.cells for chunk in finished)
-        with show_progress(plan.manifest.name, whole.cells, done, progress) as advance:
-            for candidate in whole.participants:
-                own = [Chunk(range(1), c.places) for c in finished if candidate in c.participants]
-                for gap in missing(Chunk(range(1), whole.places), own):
-                    _fit_all(plan, folder, candidate, gap.places, workers, advance)
+        gaps = [
+            Chunk(range(number, number + 1), gap.places)
+            for number in range(len(plan.candidates))
+            for gap in missing(
+                Chunk(range(1), range(groups)),
+                [Chunk(range(1), done.places) for done in finished if number in done.participants],
+            )
+        ]
+        cells, done = groups * len(plan.candidates), sum(chunk.cells for chunk in finished)
+        with show_progress(plan.manifest.name, cells, done, progress) as advance:
+            tally = _Tally(advance)
+            outcomes = (_here if scheduler is None else _on_cluster)(
+                plan, folder, gaps, engine, tally
+            )
+            for chunk in successes(outcomes, partial(_name, plan), "fit"):
+                tally.finish(chunk)
         folder.finish([])
     logger.info(f"Wrote {path} in {time.perf_counter() - start:.1f} s.")
     return path
 
 
-def _fit_all(
-    plan: Plan,
-    folder: Folder,
-    candidate: int,
-    places: range,
-    workers: int,
-    advance: Callable[[float], None],
-) -> None:
+class _Tally:
+    """Moves the progress bar during a long chunk. A copy in another process does nothing."""
+
+    def __init__(self, advance: Callable[[float], None] = lambda amount: None) -> None:
+        self.advance, self.told = advance, defaultdict[Chunk, float](float)
+
+    def __reduce__(self) -> tuple[type["_Tally"], tuple[()]]:
+        return _Tally, ()
+
+    def add(self, chunk: Chunk, share: float) -> None:
+        self.told[chunk] += share
+        self.advance(share)
+
+    def finish(self, chunk: Chunk) -> None:
+        self.advance(chunk.cells - self.told.pop(chunk, 0))
+
+
+def _here(plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, tally: _Tally) -> Outcomes:
     """The first few groups show how many make a chunk. Too few to share out share the cores."""
-    work, size, seconds = partial(_fit_chunk, plan, folder, candidate), 1, 0.0
-    while places and (not seconds or (len(places) < workers and seconds > _SECONDS_TO_JUDGE_BY)):
-        with stopwatch() as elapsed:
-            work(workers, advance, places[:size])
-        if elapsed() > _SECONDS_TO_JUDGE_BY:
-            seconds = elapsed() / size
-        places, size = places[size:], 1 if seconds else size * _GROWTH
-    if places:
-        count = workers * (1 + int(len(places) * seconds / _SECONDS_PER_CHUNK / workers))
-        pieces = Chunk(range(1), places).cut(-(-len(places) // count), len(places))
-        list(execute(partial(work, 1, advance), (piece.places for piece in pieces), workers))
+    workers, work = engine.workers, partial(_fit_chunk, plan, folder, tally)
+    for candidate, places in gaps:
+        size, seconds = 1, 0.0
+        while places and (not seconds or len(places) < workers):
+            with stopwatch() as elapsed:
+                outcome = attempt(partial(work, workers), Chunk(candidate, places[:size]))
+            yield outcome
+            seconds = elapsed() / size if elapsed() > _SECONDS_TO_JUDGE_BY else seconds
+            places, size = places[size:], 1 if seconds else size * _GROWTH
+        if places:
+            count = workers * (1 + int(len(places) * seconds / _SECONDS_PER_CHUNK / workers))
+            chunks = Chunk(candidate, places).cut(-(-len(places) // count), len(places))
+            yield from engine.run(partial(attempt, partial(work, 1)), chunks, folder.scratch)
 
 
-def _fit_chunk(
-    plan: Plan,
-    folder: Folder,
-    number: int,
-    workers: int,
-    advance: Callable[[float], None],
-    places: range,
-) -> None:
-    chunk, candidate, told = Chunk(range(number, number + 1), places), plan.candidates[number], []
+def _on_cluster(
+    plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, tally: _Tally
+) -> Outcomes:
+    size = math.ceil(plan.manifest.groups / (_CHUNKS_PER_WORKER * engine.workers))
+    chunks = (chunk for gap in gaps for chunk in gap.cut(size, size))
+    work = partial(attempt, partial(_fit_chunk, plan, folder, tally, 1))
+    return engine.run(work, chunks, folder.scratch)
 
-    def progressed(share: float) -> None:
-        told.append(share)
-        advance(share)
 
-    crew = Crew(partial(_spread, workers), workers, progressed)
-    for name, table in candidate.fit(candidate.order[places.start : places.stop], crew).items():
-        with Writer(folder.draft(name, chunk), ["candidate"]) as writer:
-            writer.write(table)
-    folder.commit(chunk)
-    advance(len(places) - sum(told))
+def _name(plan: Plan, chunk: Chunk) -> str:
+    candidate = plan.candidates[chunk.participants.start]
+    group, naming = candidate.order[chunk.places.start], candidate.naming
+    listed = ", ".join(f"{name} = {labels[group]}" for name, labels in naming.groups.items())
+    return naming.candidate + f" ({listed})" * bool(listed)
+
+
+def _fit_chunk(plan: Plan, folder: Folder, tally: _Tally, workers: int, chunk: Chunk) -> Chunk:
+    candidate = plan.candidates[chunk.participants.start]
+    crew = Crew(partial(_spread, workers), workers, partial(tally.add, chunk))
+    with blamed_on_the_model():
+        tables = candidate.fit(candidate.order[chunk.places.start : chunk.places.stop], crew)
+    with folder.drafting() as drafts:
+        for name, table in tables.items():
+            with Writer(drafts[name], ["candidate"]) as writer:
+                writer.write(table)
+        folder.commit(chunk, drafts)
+    return chunk
 
 
 def _spread(workers: int, work: Callable[[slice], None], pieces: list[slice]) -> None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cogsweep.simcore.arrays import Array, Flags, Ints
 from cogsweep.simcore.block import Labels
-from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.errors import UserError, located, unknown
 from cogsweep.simcore.inputs import as_cell, case_twins
 
 if TYPE_CHECKING:
@@ -80,6 +80,18 @@ def chosen(rows: "Rows", choice: Mapping[str, Sequence[Any]]) -> Flags:
                         f"{name} has both {label!r} and {other!r}; list both, or spell them apart"
                     )
         kept &= having(column, wanted.__contains__)
+    return kept
+
+
+def selected(rows: "Rows", where: Mapping[str, Sequence[Any]]) -> Flags:
+    """`chosen`, with a note of the values that are left out, in case one is a slip."""
+    kept = np.ones(len(rows), bool)
+    for name, values in where.items():
+        with located("where"):
+            dropped = ~chosen(rows, {name: values})
+        others = present(rows.labels(name), kept & dropped)
+        listed = ", ".join(repr(label[:30]) for label in others[:5]) + ", ..." * (len(others) > 5)
+        kept = rows.leave_out(kept, dropped, f"where {name} is {listed}")
     return kept
 
 

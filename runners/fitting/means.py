@@ -1,5 +1,6 @@
 """Averages each group's rows in each of a model's conditions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from cogsweep.runners.fitting.spec import FitSpec
 from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.block import Labels
-from cogsweep.simcore.errors import UserError, located, unknown
+from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.inputs import MISSING
 
 
@@ -33,20 +34,26 @@ class Means:
         return slice(*np.searchsorted(self.group, [group, group + 1]))
 
 
-def read_means(spec: FitSpec, conditions: Conditions) -> tuple[Means, Rows]:
+def read_means(
+    spec: FitSpec, conditions: Conditions, parameters: Iterable[str]
+) -> tuple[Means, Rows]:
     data, measure = spec.data, spec.data.measure or ""
     for name in data.columns.keys() - {measure, *conditions.by}:
         raise UserError(f"columns: {unknown('name', name, [measure, *conditions.by])}")
     header = {name: data.columns.get(name, name) for name in (measure, *conditions.by)}
     required = [*header.values(), *data.by, *data.where, *labels.counterbalancing(data.labels)]
     try:
-        rows = read_rows(data, spec.origin.folder, required)
+        rows = read_rows(data, spec.origin.folder, required, parameters)
     except UserError as error:
-        mend = f'. To say where {measure} or a factor is, use columns = {{ {measure} = "..." }}'
+        mend = f'. Add it, or name its header, as in columns = {{ {measure} = "..." }}'
         raise UserError(f"{error}{mend * ('no column' in str(error))}".replace("?.", "?")) from None
-    with located("where"):
-        wanted = labels.chosen(rows, data.where)
-    kept = rows.leave_out(np.ones(len(rows), bool), ~wanted, "by `where`")
+    kept = labels.selected(rows, data.where)
+    for name in parameters:
+        if rows.has(name) and name not in header.values():
+            rows.notes.append(
+                f"The column {name} has a parameter's name, and is not passed to the model. To fit "
+                f"one value of it, choose its rows with `where`, and set it under `fixed`."
+            )
 
     places = []
     for name in conditions.by:
@@ -55,6 +62,7 @@ def read_means(spec: FitSpec, conditions: Conditions) -> tuple[Means, Rows]:
         is_blank = labels.having(given, blanks.__contains__)
         kept = rows.leave_out(kept, is_blank, f"with no {header[name]}")
         final = _as_levels(labels.renamed(rows, given, data.labels, kept), levels)
+        kept = rows.leave_out(kept, labels.having(final, "".__eq__), "that `labels` drops")
         known = set(levels)
         if (wrong := kept & ~labels.having(final, known.__contains__)).any():
             # No guess at what was meant: the nearest level to "incongruent" is "congruent".

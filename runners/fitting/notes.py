@@ -45,8 +45,8 @@ def explain(status: int, names: Sequence[str], usable: Flags, at_bound: Flags, t
 def explain_bracket(bracket: Floats, is_at_stimulus: bool) -> str:
     middle, below, above = bracket.tolist()
     if is_at_stimulus:
-        return f"The boundary lies at the stimulus {middle:g}; no slope is given."
-    return f"The boundary lies between the stimuli {below:g} and {above:g}; no slope is given."
+        return f"The boundary lies at the stimulus {middle:g}."
+    return f"The boundary lies between the stimuli {below:g} and {above:g}, and is put midway."
 
 
 def explain_absent(responses: Sequence[str], counts: Floats) -> str:

@@ -1,6 +1,5 @@
 """The tables of a fit folder, and what every kind of candidate gives the runner."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.fitting.diagnosis import Status
 from cogsweep.simcore.fitting.likelihood import Spread
 from cogsweep.simcore.inputs import fold
+from cogsweep.simcore.streams import word_for
 
 _OUR_COLUMNS = {
     *("candidate", "model", "n", "log_likelihood", "n_parameters", "aic", "bic", "rmse"),
@@ -38,6 +38,9 @@ class Candidate(Protocol):
     """`order` lists the groups in the order in which they are fitted."""
 
     @property
+    def naming(self) -> "Naming": ...
+
+    @property
     def order(self) -> Ints: ...
 
     def fit(self, groups: Ints, crew: Crew) -> dict[str, pa.Table]: ...
@@ -54,8 +57,7 @@ class Naming:
 
     def generator(self, group: int) -> np.random.Generator:
         """Keyed by the group's label, so that other groups make no difference to its draws."""
-        label = json.dumps([labels[group] for labels in self.groups.values()]).encode()
-        word = int.from_bytes(hashlib.sha256(label).digest()[:8])
+        word = word_for(json.dumps([labels[group] for labels in self.groups.values()]))
         return np.random.Generator(np.random.Philox(key=np.array([self.seed, word], np.uint64)))
 
     def table(self, groups: Ints, owner: Ints, columns: Mapping[str, Any]) -> pa.Table:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from cogsweep.runners.chunks import Chunk
 from cogsweep.runners.fitting.by_least_squares import ByLeastSquares, predictions_of
 from cogsweep.runners.fitting.by_likelihood import by_likelihood, likelihood_of
 from cogsweep.runners.fitting.files import Rows
@@ -14,10 +15,11 @@ from cogsweep.runners.fitting.output import Candidate, Naming, refuse_clashes
 from cogsweep.runners.fitting.responses import read_responses
 from cogsweep.runners.fitting.spec import CandidateSpec, FitSpec, read_fit_spec
 from cogsweep.runners.manifest import FitManifest, versions
+from cogsweep.runners.own_models import Found, find_model
+from cogsweep.runners.repeatability import check_repeatable
 from cogsweep.runners.spec import Spec, SpecSource
-from cogsweep.runners.study import check_spec, find_model
+from cogsweep.runners.study import check_spec
 from cogsweep.simcore.errors import UserError, located
-from cogsweep.simcore.model import Model
 
 # Goes up whenever the same spec and data would give different fits.
 _REVISION = 1
@@ -46,8 +48,8 @@ def build_plan(source: SpecSource, changes: Mapping[str, Any] | None = None) -> 
     return plan
 
 
-def _for_responses(spec: FitSpec, models: dict[str, Model]) -> Plan:
-    has_memory = any(likelihood_of(model).has_memory for model in models.values())
+def _for_responses(spec: FitSpec, models: dict[str, Found]) -> Plan:
+    has_memory = any(likelihood_of(found.model).has_memory for found in models.values())
     with located("[data]"):
         refuse_clashes([*spec.data.by, *spec.data.features])
         responses, rows = read_responses(spec, has_memory)
@@ -58,30 +60,34 @@ def _for_responses(spec: FitSpec, models: dict[str, Model]) -> Plan:
         with located(f"[candidates.{name}]"):
             naming = Naming(name, model.name, responses.groups, spec.seed)
             candidate, checked[name] = by_likelihood(
-                spec, naming, model, spec.candidates[name], responses, has_memory
+                spec, naming, model.model, spec.candidates[name], responses, has_memory
             )
         candidates.append(candidate)
+        rows.notes.extend(f"[candidates.{name}] {x}" for x in candidate.likelihood.cautions())
     described = _describe(spec, rows, models, checked)
     tables = _TABLES + ["studied"] * has_memory
     details = {"groups": len(responses), "responses": responses.names, "tables": tables}
     return _plan(spec, candidates, rows, rows.copies, models, described, details)
 
 
-def _for_means(spec: FitSpec, models: dict[str, Model]) -> Plan:
+def _for_means(spec: FitSpec, models: dict[str, Found]) -> Plan:
     predictions, checked = {}, {}
     common = {key: getattr(spec, key) for key in ("participants", "seed", "conditions", "inputs")}
     for name, model in models.items():
         with located(f"[candidates.{name}]"):
             candidate = spec.candidates[name]
             study = check_spec(Spec(model=model, fixed=candidate.fixed, **common), spec.origin)
+            if study.is_own:
+                check_repeatable(study, Chunk(range(study.participants), range(1)))
             predictions[name], checked[name] = predictions_of(spec, study, candidate)
     first, *others = (each.study for each in predictions.values())
     labels = {name: first.conditions.labels(name) for name in first.conditions.by}
     if any({n: s.conditions.labels(n) for n in s.conditions.by} != labels for s in others):
         raise UserError("the candidates have different conditions; give each kind its own spec")
+    numeric = [name for name, value in first.grid.fixed.items() if not isinstance(value, str)]
     with located("[data]"):
         refuse_clashes(spec.data.by + [name for name in labels if name != "response"])
-        means, rows = read_means(spec, first.conditions)
+        means, rows = read_means(spec, first.conditions, numeric)
     if spec.participants == 1 and not all(each.study.is_exact for each in predictions.values()):
         rows.notes.append(
             "The predictions are those of one simulated participant, chance and all. For the "
@@ -106,7 +112,7 @@ def _for_means(spec: FitSpec, models: dict[str, Model]) -> Plan:
 
 
 def _describe(
-    spec: FitSpec, rows: Rows, models: dict[str, Model], checked: dict[str, CandidateSpec]
+    spec: FitSpec, rows: Rows, models: dict[str, Found], checked: dict[str, CandidateSpec]
 ) -> dict[str, Any]:
     """The spec with every default filled in, as JSON holds it."""
     data = spec.data.model_copy(update={"stimuli": None} | rows.described)
@@ -127,15 +133,16 @@ def _plan(
     candidates: list[Candidate],
     rows: Rows,
     files: dict[str, bytes],
-    models: dict[str, Model],
+    models: dict[str, Found],
     described: dict[str, Any],
     details: dict[str, Any],
 ) -> Plan:
+    files = files | {name: x for found in models.values() for name, x in found.sources.items()}
     manifest = FitManifest(
         name=spec.origin.name,
         spec=described,
         input_hashes={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
-        model_revision=_REVISION + sum(model.revision for model in models.values()),
+        model_revision=_REVISION + sum(found.model.revision for found in models.values()),
         versions=versions(),
         notes=rows.notes,
         **details,

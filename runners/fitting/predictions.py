@@ -13,6 +13,8 @@ from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Floats, Points
 from cogsweep.simcore.block import Block
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.model import quietly
+from cogsweep.simcore.outputs import conformed
 
 _ROWS_PER_BLOCK = 2**18
 _MOST_REMEMBERED = 2**23
@@ -56,17 +58,18 @@ class Predictions:
             a.parameter.name: a.values(x) for a, x in zip(self.axes, numbers.T, strict=True)
         }
 
-    def _is_allowed(self, numbers: Floats) -> bool:
+    def _allowed(self, numbers: Floats) -> list[bool]:
         try:
-            self.study.model.check(self._points(numbers[None]), self.study.design.data)
+            with quietly():
+                self.study.model.check(self._points(numbers), self.study.design.data)
         except UserError:
-            return False
-        return True
+            return [len(numbers) > 1 and self._allowed(row[None])[0] for row in numbers]
+        return [True] * len(numbers)
 
     def _simulate(self, numbers: Floats) -> Floats:
         study = self.study
         means = np.full((len(numbers), study.conditions.groups), np.nan)
-        allowed = np.flatnonzero(list(map(self._is_allowed, numbers)))
+        allowed = np.flatnonzero(self._allowed(numbers))
         # Participants are always cut alike, so that a mean never depends on the other points.
         height = min(study.participants, max(1, _ROWS_PER_BLOCK // 32 // len(study.conditions)))
         width = max(1, _ROWS_PER_BLOCK // (height * len(study.conditions)))
@@ -76,7 +79,8 @@ class Predictions:
             totals = empty_moments(study, len(rows))
             for first in range(0, study.participants, height):
                 people = range(first, min(study.participants, first + height))
-                outputs = study.model.simulate(Block(points, people, study.seed, study.design.data))
-                moments.merge(totals, places, reduce_block(study, places, outputs))
+                block = Block(points, people, study.seed, study.design.data)
+                outputs = conformed(study.model, block, len(study.conditions))
+                moments.merge(totals, places, reduce_block(study, outputs, strict=False))
             means[rows] = moments.mean(totals[:, :, measure_cells(study)[self.measure]])
         return means

@@ -94,9 +94,7 @@ def read_responses(spec: FitSpec, has_memory: bool) -> tuple[Responses, Rows]:
     columns = [*data.by, *data.features, *data.where, *labels.counterbalancing(data.labels)]
     columns += [*filter(None, (data.response, data.stimulus)), *data.counts.values()]
     rows = read_rows(data, spec.origin.folder, columns + [category, *data.train] * has_memory)
-    with located("where"):
-        wanted = labels.chosen(rows, data.where)
-    kept = rows.leave_out(np.ones(len(rows), bool), ~wanted, "by `where`")
+    kept = labels.selected(rows, data.where)
     names, tally, kept = (_counts if data.counts else _trials)(rows, data, kept)
 
     is_studied = np.zeros(len(rows), bool)
@@ -104,13 +102,19 @@ def read_responses(spec: FitSpec, has_memory: bool) -> tuple[Responses, Rows]:
         categories = rows.labels(category)
         known = {*names, *labels.label_names(data.labels)}
         is_studied = having(categories, lambda x: x in known or x.casefold() not in NO_CATEGORY)
+        dropped = {old for old, new in labels.label_names(data.labels).items() if new == {""}}
+        is_studied &= ~having(categories, dropped.__contains__)
         with located("train"):
             is_studied &= labels.chosen(rows, data.train)
     join = data.stimulus or "stimulus"
     refuse_unmatched(rows, join, kept | is_studied)
     values = np.column_stack([rows.numbers(name, kept | is_studied) for name in data.features])
     kept = _with_features(rows, data, values, kept)
-    is_studied &= ~np.isnan(values).any(axis=1)
+    is_partial = np.isnan(values).any(axis=1) & (~np.isnan(values)).any(axis=1)
+    rows.refuse(
+        is_studied & is_partial, "this studied item lacks a feature, so it cannot be stored"
+    )
+    is_studied = rows.leave_out(is_studied, np.isnan(values[:, 0]), "from memory, with no stimulus")
     if not kept.any():
         raise UserError(f"no rows are left to fit. {' '.join(rows.notes)}")
     _check_features(rows, data, values, kept | is_studied)
@@ -147,8 +151,9 @@ def _trials(rows: Rows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, 
     given, names = rows.labels(data.response or ""), labels.label_names(data.labels)
     is_blank = having(given, lambda label: label in NO_RESPONSE and label not in names)
     kept = rows.leave_out(kept, is_blank, "with no response")
-    if kept.any() and names and not names.keys() & present(given, kept):
-        raise UserError(f"labels: {unknown('response', next(iter(names)), present(given, kept))}")
+    renames = [old for old, new in names.items() if new != {""}]
+    if renames and not set(renames) & set(given.labels):
+        raise UserError(f"labels: {unknown('response', renames[0], present(given, kept))}")
     final = labels.renamed(rows, given, data.labels, kept)
     kept = rows.leave_out(kept, having(final, "".__eq__), "whose response `labels` drops")
     _refuse_twins(present(given, kept), names)
@@ -184,11 +189,8 @@ def _counts(rows: Rows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, 
         rows.refuse(kept & is_wrong, f"{name} must be a count: a whole number, not a proportion")
     table = np.column_stack(list(columns.values()))
     kept = rows.leave_out(kept, np.nansum(table, axis=1) == 0, "with no responses")
-    if (has_blank := kept & np.isnan(table).any(axis=1)).any():
-        first = rows.place(int(has_blank.argmax()))
-        rows.notes.append(
-            f"Empty counts are taken as 0 in {has_blank.sum():,} rows (first: {first})."
-        )
+    for name, numbers in zip(data.counts.values(), columns.values(), strict=True):
+        rows.refuse(kept & np.isnan(numbers), f"{name} is missing; write 0, or empty the whole row")
     finals = [
         labels.renamed(rows, Labels(np.zeros(len(rows), np.int64), [response]), data.labels, kept)
         for response in columns
@@ -247,18 +249,24 @@ def _listing(group: Ints, stimulus: Ints, kept: Flags, tally: Array, responses: 
 
 
 def _categories(rows: Rows, given: Labels, data: DataSpec, names: list[str], used: Flags) -> Ints:
-    """Categories that are not already responses are renamed as responses are."""
-    if not set(present(given, used)) <= set(names):
-        given = labels.renamed(rows, given, data.labels, used)
+    """A column of correct keys is renamed as the responses are; one of categories is not."""
+    final = labels.renamed(rows, given, data.labels, used)
+    if set(present(given, used)) <= set(names):
+        rows.refuse(
+            used & (final.decode() != given.decode()),
+            "labels would rename this category, which is already a response, so it is unclear "
+            "whether the column holds keys or categories. Give the responses new names",
+        )
+    given = final
     for label in present(given, used):
         if label not in names:
             problem = f"a category must be a response: {unknown('response', label, names)}"
-            rows.refuse(used & having(given, label.__eq__), problem)
+            mend = f'If it marks items that were not studied, add labels = {{ "{label}" = "" }}'
+            rows.refuse(used & having(given, label.__eq__), f"{problem}. {mend}")
     for name in names:
         if name not in present(given, used):
-            raise UserError(
-                f"no studied row has the category {name!r}, so nothing could predict it"
-            )
+            hint = "; a group stores only its own rows, so `by` must not part training from test"
+            raise UserError(f"no studied row has the category {name!r}{hint * bool(data.by)}")
     return np.array([names.index(x) if x in names else -1 for x in given.labels])[given.codes]
 
 

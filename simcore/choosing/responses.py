@@ -13,7 +13,7 @@ from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH
 from cogsweep.simcore.model import Column, Factor, Model
 from cogsweep.simcore.parameters import Parameter
-from cogsweep.simcore.streams import next_uniform, open_stream
+from cogsweep.simcore.streams import next_uniform, open_stream, person
 
 # `probability` and any other measure, each as (points, stimuli, responses).
 Predict = Callable[[Points, Stimuli], dict[str, Floats]]
@@ -42,6 +42,7 @@ def choice_model(
         inputs=declare_inputs(has_memory),
         prepare=partial(prepare, has_memory=has_memory),
         exact=lambda points: points["trials"] == 0,
+        can_pair=True,
         **declaration,
     )
 
@@ -60,29 +61,29 @@ def _simulate(predict: Predict, block: Block) -> Outputs:
     outputs = {name: np.broadcast_to(x.reshape(shape[1:]), shape) for name, x in predicted.items()}
     if not trials.any():
         return outputs | {"count": np.broadcast_to(np.nan, shape)}
-    counts = _sample(block.people, predicted["probability"], trials.copy())
+    counts = _sample(block.people, block.shape[0], predicted["probability"], trials.copy())
     return outputs | {"count": counts.reshape(shape)}
 
 
 @jit
-def _sample(people: Words, probability: Floats, trials: Ints) -> Floats:
-    """Every point meets the same uniform draws."""
+def _sample(people: Words, participants: int, probability: Floats, trials: Ints) -> Floats:
+    """A participant meets the same uniform draws at every point."""
     points, stimuli, responses = probability.shape
-    counts, draws = (
-        np.full((len(people), points, stimuli, responses), np.nan),
-        np.empty(trials.max()),
-    )
-    for who, stimulus in np.ndindex(len(people), stimuli):
-        stream = open_stream(people, who, _RESPONDING, stimulus)
-        for trial in range(len(draws)):
-            draws[trial], stream = next_uniform(stream)
-        for point in range(points):
-            if trials[point]:
-                tally(
-                    draws[: trials[point]],
-                    probability[point, stimulus],
-                    counts[who, point, stimulus],
-                )
+    counts = np.full((participants, points, stimuli, responses), np.nan)
+    draws, drawn_for = np.empty(trials.max()), (np.uint64(0), -1)
+    for who, stimulus, point in np.ndindex(participants, stimuli, points):
+        row = person(people, participants, who, point)
+        if drawn_for != (people[row, 1], stimulus):
+            stream, drawn_for = (
+                open_stream(people, row, _RESPONDING, stimulus),
+                (people[row, 1], stimulus),
+            )
+            for trial in range(len(draws)):
+                draws[trial], stream = next_uniform(stream)
+        if trials[point]:
+            tally(
+                draws[: trials[point]], probability[point, stimulus], counts[who, point, stimulus]
+            )
     return counts
 
 

@@ -32,6 +32,7 @@ class Stimuli:
     values: Floats  # (stimuli, features)
     category: Ints  # each one's response, or UNSTUDIED
     strength: Floats
+    labels: Sequence[str] = ()
 
     def with_probes(self, probes: Floats) -> "Stimuli":
         """These stimuli, followed by unstudied ones."""
@@ -54,34 +55,41 @@ def declare_inputs(has_memory: bool) -> tuple[Input, ...]:
 
 
 def prepare(inputs: Inputs, has_memory: bool = False) -> Design:
+    stimuli = read_stimuli(inputs, "category" if has_memory else None)
+    features, responses = stimuli.features, stimuli.responses
+    return Design(
+        levels={"stimulus": stimuli.labels, "response": responses},
+        carried=inputs["stimuli"].without("stimulus"),
+        shown=(*features, "category") if has_memory else tuple(features),
+        placeholders={"feature": features, "response": responses},
+        data=stimuli,
+    )
+
+
+def read_stimuli(inputs: Inputs, category: str | None = None) -> Stimuli:
+    """From the inputs `stimuli`, `features` and `responses`; and a column of categories, if any."""
     table, features = inputs["stimuli"], inputs["features"]
     if table is None or not features:
         raise UserError('give stimuli = "a file" and features = ["its", "columns"]')
-    for name in {"category", "strength"} & set(map(fold, features)) if has_memory else ():
+    for name in {"category", "strength"} & set(map(fold, features)) if category else ():
         raise UserError(f"{name} describes a stored item, so give that feature another name")
     if not len(table):
         raise UserError(f"{table.source} has no stimuli")
     values = np.stack([_required_numbers(table, name) for name in features], axis=1)
-    responses, category, strength = (
-        inputs["responses"],
-        [UNSTUDIED] * len(table),
-        np.ones(len(table)),
-    )
-    if has_memory:
-        responses, category, strength = _read_memory(table, responses)
+    responses, strength = inputs["responses"], np.ones(len(table))
+    categories = [UNSTUDIED] * len(table)
+    if category is not None:
+        if category not in table:
+            raise UserError(f"{table.source}: {unknown('column', category, table.columns)}")
+        responses, categories, strength = _read_memory(table, category, responses)
     for kind, names in (("features", features), ("responses", responses)):
         if len(set(names)) < len(names) or "" in names:
             raise UserError(f"{kind} must all have different names, and none be empty")
     if len(responses) < 2:
         raise UserError('there must be two responses or more, as in responses = ["b", "p"]')
 
-    return Design(
-        levels={"stimulus": table.labels("stimulus"), "response": responses},
-        carried=table.without("stimulus"),
-        shown=(*features, "category") if has_memory else tuple(features),
-        placeholders={"feature": features, "response": responses},
-        data=Stimuli(features, responses, values, np.array(category), strength),
-    )
+    labels = table.labels("stimulus")
+    return Stimuli(features, responses, values, np.array(categories), strength, labels)
 
 
 def _required_numbers(table: Table, name: str) -> Floats:
@@ -91,8 +99,10 @@ def _required_numbers(table: Table, name: str) -> Floats:
     return numbers
 
 
-def _read_memory(table: Table, responses: list[str]) -> tuple[list[str], list[int], Floats]:
-    cells = table.text("category")
+def _read_memory(
+    table: Table, column: str, responses: list[str]
+) -> tuple[list[str], list[int], Floats]:
+    cells = table.text(column)
     labels = [x for x in dict.fromkeys(cells) if x in responses or x.casefold() not in NO_CATEGORY]
     names = {x: x for x in labels} if set(labels) & set(responses) else whole_labels(labels)
     found = list(names.values())
@@ -108,7 +118,7 @@ def _read_memory(table: Table, responses: list[str]) -> tuple[list[str], list[in
             raise unknown("category", cell, responses)
         return responses.index(names[cell]) if cell in names else UNSTUDIED
 
-    category = np.array(table.each("category", number))
+    category = np.array(table.each(column, number))
     strength = np.nan_to_num(table.numbers("strength"), nan=1.0)
     if (strength < 0).any():
         raise table.error(int(strength.argmin()), "strength must be 0 or more")

@@ -51,19 +51,22 @@ def diagnose(model: Likelihood, problems: Problems, x: Floats, summit: Summit) -
     values, height, probability, _ = found
     free = model.layout.free
     if summit.limit is not None:  # the limit is one of the starts, so this mends only rounding
-        height = np.maximum(height, summit.limit)
+        height = np.maximum(height, summit.limit[:, 0])
     is_at_bound = np.zeros(values.shape, bool)
     # A logarithm at its floor has run away; it has not met a bound of the model's.
     is_low = (values <= problems.low) & (problems.low != LEAST_LOG)
     is_at_bound[:, free] = (is_low | (values >= problems.high))[:, free]
+    rank = _rank(model, problems)
+    is_at_bound[rank < len(free)] = False  # on a ridge, a climb can stop at a bound by chance
     directions, is_flat = _flat_directions(model, found, is_at_bound[:, free])
-    rank, flat = _rank(model, problems), is_flat.sum(axis=1)
+    flat = is_flat.sum(axis=1)
     runs_away = flat + is_at_bound.sum(axis=1) > len(free) - rank
 
     status = np.where(is_at_bound.any(axis=1), Status.AT_BOUND, Status.OK)
     status[flat > 0] = Status.UNIDENTIFIED
     if summit.limit is not None:
-        status[height - summit.limit < SAME] = Status.LOGISTIC_LIMIT
+        is_enough = problems.counts.any(axis=2).sum(axis=1) > x.shape[2]
+        status[(height - summit.limit[:, 0] < SAME) & is_enough] = Status.LOGISTIC_LIMIT
     suspects = np.flatnonzero((runs_away & (flat > 0)) | (status == Status.LOGISTIC_LIMIT))
     is_apart = np.zeros(len(values), bool)
     if len(suspects):
@@ -86,10 +89,18 @@ def diagnose(model: Likelihood, problems: Problems, x: Floats, summit: Summit) -
     is_usable[has_failed] = False
     bracket = np.full((3, len(values)), np.nan)
     if model.is_one_curve:
+        in_limit = status == Status.LOGISTIC_LIMIT
+        if summit.limit is not None:
+            reached[in_limit, -2:], is_usable[in_limit, -2:] = summit.limit[in_limit, 1:], True
+        least, most = x.min(axis=(1, 2)), x.max(axis=(1, 2))
+        spare = (most - least) * np.where(in_limit, 1, model.extrapolates)
+        is_far = ~((reached[:, -2] >= least - spare) & (reached[:, -2] <= most + spare))
+        # Where a curve is logistic, its slope does not depend on where its boundary is.
+        is_usable[is_far, -2], is_usable[is_far & (spare == 0), -1] = False, False
         is_usable[status == Status.SEPARATED, -2:] = False
         bracket = _bracket(x[..., 0], problems.counts, probability, is_apart)
         bracket[:, is_usable[:, -2] | has_failed] = np.nan
-    n_parameters = rank - np.count_nonzero(model.layout.sums)
+    n_parameters = (rank - np.count_nonzero(model.layout.sums)).clip(0)
     return Fitted(
         summit,
         height,

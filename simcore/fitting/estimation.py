@@ -114,7 +114,8 @@ class _Refits(NamedTuple):
             p[ran_away[:, None] & (p < _VANISHING)] = 0
             scores.append(np.where(withheld > 0, withheld * np.log(p), 0).sum(axis=1))
         total = np.concatenate(scores).reshape(groups, stimuli).sum(axis=1)
-        return np.where(stimuli > 1, total, np.nan)
+        # Nothing says where in the gap between separated responses a fold puts its boundary.
+        return np.where((stimuli > 1) & (self.fitted.status != Status.SEPARATED), total, np.nan)
 
     def _refit(self, owners: Ints, counts: Floats) -> Fitted:
         problems = self.problems.take(owners)._replace(counts=counts)

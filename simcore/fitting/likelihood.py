@@ -72,7 +72,7 @@ class Summit(NamedTuple):
     gain: Floats
     starts: int
     starts_at_best: Ints
-    # What logistic regression reaches, if the model has that as a limit.
+    # If logistic regression is a limit of the model: its log-likelihood, boundary and slope.
     limit: Floats | None = None
 
 
@@ -92,6 +92,8 @@ class Likelihood(ABC):
 
     # The parameters, by the start of their names, that are held unless a candidate frees them.
     usually_fixed: ClassVar[tuple[str, ...]] = ()
+    # How many times the stimuli's span a boundary may lie beyond them, and still be believed.
+    extrapolates: ClassVar[float] = 0
     has_memory: ClassVar[bool] = False
     polish: ClassVar[tuple[Effort, ...]] = (FINE,)
     rough: ClassVar[Effort] = ROUGH
@@ -156,6 +158,10 @@ class Likelihood(ABC):
     def references(self) -> dict[str, float]:
         """Parameters to hold because only differences from them matter."""
         return {}
+
+    def cautions(self) -> list[str]:
+        """What the request does that the user may not expect."""
+        return []
 
     def shared_sets(self) -> tuple[tuple[str, Sequence[str]], tuple[str, Sequence[str]]]:
         """The prefixes and endings of names that sum to 1: a set as it is, and a set in logs."""

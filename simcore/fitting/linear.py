@@ -123,6 +123,7 @@ class _Linear(Likelihood):
 
 class Logistic(_Linear):
     usually_fixed = ("lapse",)
+    extrapolates = 1
     kernel = staticmethod(_logistic)
 
     def arrange(self) -> tuple[list[str], list[list[str]]]:
@@ -137,6 +138,17 @@ class Logistic(_Linear):
             if unbounded and not self.request.fixed.keys() & names:
                 references[unbounded[0]] = 0.0
         return references
+
+    def cautions(self) -> list[str]:
+        cautions = []
+        for first, *others in zip(*self.rows, strict=True):
+            fixed = [name for name in others if name in self.request.fixed]
+            if len(fixed) == 1 and not self.is_constrained(first):
+                cautions.append(
+                    f"Fixing {fixed[0]} alone constrains nothing, as only differences between "
+                    f"responses matter. To fix a difference, also set {first} = 0."
+                )
+        return cautions
 
     def outward(self, values: Floats, problems: Problems) -> Floats:
         values = super().outward(values, problems)
@@ -187,7 +199,14 @@ class Perceptron(_Linear):
         anywhere = self.scattered(problems, scattered) * np.resize([8, 3, 8, 20], (scattered, 1))
         starts = np.hstack([starts.reshape(*starts.shape[:2], -1), anywhere])
         summit = self.best_of(problems, starts)
-        return summit._replace(limit=plain.log_likelihood) if self.is_centred else summit
+        limit = [plain.log_likelihood]
+        if self.is_one_curve:
+            boundary, slope = super().crossing(plain.values, problems)
+            limit += [
+                problems.centre[:, 0] + problems.unit[:, 0] * boundary,
+                slope / problems.unit[:, 0],
+            ]
+        return summit._replace(limit=np.column_stack(limit)) if self.is_centred else summit
 
     def crossing(self, values: Floats, problems: Problems) -> tuple[Floats, Floats]:
         boundary, weight = super().crossing(values, problems)

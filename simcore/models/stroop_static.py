@@ -41,4 +41,5 @@ MODEL = Model(
     tables=shared.TABLES,
     check=shared.check,
     exact=lambda points: points["weights"] == "published",
+    can_pair=True,
 )

@@ -105,4 +105,5 @@ MODEL = Model(
     ),
     simulate=_simulate,
     check=_check,
+    can_pair=True,
 )

@@ -14,7 +14,7 @@ from cogsweep.simcore.arrays import Array, Floats, Ints, Points, Words
 from cogsweep.simcore.choice import choose_first
 from cogsweep.simcore.elementary import exp, log
 from cogsweep.simcore.jit import inline, jit
-from cogsweep.simcore.lanes import WIDTH, Lanes, load, pick, spread, store
+from cogsweep.simcore.lanes import WIDTH, Lanes, load, padded, pick, spread, store, where
 from cogsweep.simcore.models.checkerboard import histograms
 from cogsweep.simcore.models.checkerboard.histograms import Histograms
 from cogsweep.simcore.models.checkerboard.stimuli import Recipe
@@ -45,26 +45,35 @@ def fill_accuracy(
     accuracy: Floats,
 ) -> None:
     """Fill accuracy (participants, all points, item) at the given points."""
+    owners = None
+    if len(people) != len(accuracy):  # a paired block: each person has a run of the points
+        firsts = np.unique(people[points, 1], return_index=True)[1]
+        people, owners = people[points[firsts]], np.append(firsts, len(points))
     r, c, p, sigma = (by_lane(values[name][points]) for name in ("r", "c", "p", "sigma"))
     ones, tests = np.ones(len(r)), recipe.test_per_type
     log_steps = math.log(2 * recipe.train_per_type) if learner == "prototype" else 0.0
+    is_summed = similarity == "tile_sum" or learner == "exemplar"
+    if similarity == "tile_sum":
+        # Each tile adds exp(-(difference / sigma)^r), which is a similarity with c = 1, p = r.
+        shape = -log_steps - np.log(sigma), ones, r
+    else:
+        # For exemplars, boards that differ in h tiles are h^(1/r) apart.
+        shape = (0 * ones, c, p / r) if is_summed else (r, p, c)
     batch = max(1, _BINS_PER_BATCH // histograms.most_bins(recipe))
     for start in range(0, len(people), batch):
         some, out = people[start : start + batch], accuracy[start : start + batch]
         counted = histograms.empty_histograms(recipe, len(some))
         if learner == "exemplar":
             histograms.count_distances(some, recipe, counted)
+            counted = histograms.by_tile(counted, recipe) if similarity == "tile_sum" else counted
         else:
             histograms.count_tile_differences(some, recipe, counted)
 
-        if similarity == "tile_sum":
-            # Each tile adds exp(-(difference / sigma)^r), which is a similarity with c = 1, p = r.
-            counted = histograms.by_tile(counted, recipe) if learner == "exemplar" else counted
-            log_unit = -log_steps - np.log(sigma)
-            _summed_similarity(_terms(counted, True), log_unit, ones, r, tests, points, out)
-        elif learner == "exemplar":
-            # Boards that differ in h tiles are h^(1/r) apart.
-            _summed_similarity(_terms(counted, True), 0 * ones, c, p / r, tests, points, out)
+        if owners is not None:
+            runs = owners[start : start + batch + 1]
+            _one_by_one(counted, runs, is_summed, log_steps, shape, tests, points, accuracy)
+        elif is_summed:
+            _summed_similarity(_terms(counted, True), *shape, tests, points, out)
         else:
             metrics, metric_of = np.unique(r + 1j * p, return_inverse=True)
             r_each, p_each = by_lane(metrics.real), by_lane(metrics.imag)
@@ -73,6 +82,41 @@ def fill_accuracy(
             _distance_to_means(
                 _terms(counted, False), log_steps, r_each, p_each, tests, *ordered, out
             )
+
+
+@jit
+def _one_by_one(
+    counted: Histograms,
+    runs: Ints,
+    is_summed: bool,
+    log_steps: float,
+    shape: tuple[Floats, Floats, Floats],
+    tests: int,
+    points: Ints,
+    out: Floats,
+) -> None:
+    """With values of their own, people share no terms, and each takes a turn in the lanes."""
+    each = (len(counted.edges) - 1) // (len(runs) - 1)
+    for who in range(len(runs) - 1):
+        edges, own = (
+            counted.edges[who * each : (who + 1) * each + 1],
+            points[runs[who] : runs[who + 1]],
+        )
+        values, counts = counted.values[edges[0] : edges[-1]], counted.counts[edges[0] : edges[-1]]
+        edges = edges - edges[0]
+        pairs = _number_pairs(edges, values, is_summed)
+        logs = np.ones((2, padded(pairs.shape[1])))
+        logs[:, : pairs.shape[1]] = pairs
+        for row, first in np.ndindex(2, logs.shape[1] // WIDTH):
+            x = load(logs, (row, first * WIDTH))
+            store(logs, (row, first * WIDTH), where(x > 0.0, log(x), -math.inf))
+        terms = Terms(edges, values, counts, logs[0, : pairs.shape[1]], logs[1, : pairs.shape[1]])
+        a, b, c = shape[0][runs[who] :], shape[1][runs[who] :], shape[2][runs[who] :]
+        if is_summed:
+            _summed_similarity(terms, a, b, c, tests, own, out)
+        else:
+            metric_of = np.minimum(np.arange(len(own) + WIDTH - 1), len(own) - 1)
+            _distance_to_means(terms, log_steps, a, b, tests, own, metric_of, c, out)
 
 
 def _terms(counted: Histograms, from_nearest: bool) -> Terms:

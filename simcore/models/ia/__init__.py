@@ -135,4 +135,5 @@ MODEL = Model(
     prepare=experiment.prepare,
     check=experiment.check,
     exact=lambda points: points["detection"] % 1 == 0,
+    can_pair=True,
 )

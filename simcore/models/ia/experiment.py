@@ -89,7 +89,8 @@ def simulate(block: Block) -> Outputs:
         for key in np.ndindex(out.shape[1:]):
             who, point, trial = key
             at, chosen = slice(point, point + 1), np.array([trial])
-            run_trials(people[[who]], points[at], strengths[at], chosen, trials, network, work, one)
+            whose = people[[point if block.is_paired else who]]
+            run_trials(whose, points[at], strengths[at], chosen, trials, network, work, one)
             out[:, who, point, trial] = one.ravel()
             shown = Shown(
                 int(durations[point][trial]), trials.choice[trial], bool(trials.has_words[trial])

@@ -15,7 +15,7 @@ from cogsweep.simcore.models.ia.letters import History, Letters
 from cogsweep.simcore.models.ia.network import Network, Settings
 from cogsweep.simcore.models.ia.trials import EXPOSURE, NO_CHOICE, Trials
 from cogsweep.simcore.models.ia.words import Awake
-from cogsweep.simcore.streams import Stream, open_stream
+from cogsweep.simcore.streams import Stream, open_stream, person
 
 MEASURES = (
     "accuracy",
@@ -59,7 +59,7 @@ def run_trials(
     out: Floats,
 ) -> None:
     """Fill `out`, which is (MEASURES, participants, points, chosen trials)."""
-    for who in range(len(people)):
+    for who in range(out.shape[1]):
         for point in range(len(points)):
             settings = points[point]
             for place, trial in enumerate(chosen):
@@ -67,7 +67,8 @@ def run_trials(
                     for measure in range(len(out)):
                         out[measure, who, point, place] = out[measure, 0, point, place]
                     continue
-                stream = open_stream(people, who, _DETECTION, trial)
+                row = person(people, out.shape[1], who, point)
+                stream = open_stream(people, row, _DETECTION, trial)
                 found = _run_trial(trial, trials, network, settings, strengths[point], stream, work)
                 for measure, value in enumerate(found):
                     out[measure, who, point, place] = value

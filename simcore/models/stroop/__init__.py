@@ -103,4 +103,5 @@ MODEL = Model(
     tables=_TABLES,
     check=_check,
     exact=_exact,
+    can_pair=True,
 )

@@ -26,6 +26,7 @@ from cogsweep.simcore.streams import (
     load_streams,
     next_normals,
     open_stream,
+    person,
     put_stream,
     store_streams,
 )
@@ -135,7 +136,8 @@ def _start(job: Job, state: State, lane: int, cell: int, trial: int) -> int:
         state.activations[_EVIDENCE + color, lane] = 0
     state.clock[lane] = min(s.soa, 0)
     purpose = training.PURPOSE + 1 + condition
-    put_stream(state.streams, lane, open_stream(job.people, who, purpose, trial))
+    row = person(job.people, job.networks.shape[1], who, point)
+    put_stream(state.streams, lane, open_stream(job.people, row, purpose, trial))
     return int(s.trials)
 
 

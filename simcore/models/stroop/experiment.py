@@ -48,7 +48,7 @@ def _milliseconds(cycles: Array, points: Array) -> Array:
 
 
 def _shape(job: Job) -> tuple[int, int, int]:
-    return len(job.people), len(job.points), CONDITIONS
+    return job.networks.shape[1], len(job.points), CONDITIONS
 
 
 def _by_cell(job: Job, by_point: Ints) -> Ints:

@@ -95,7 +95,7 @@ def training_tables(block: Block, networks: Networks) -> dict[str, Rows]:
     kind = networks.kind_of[point]
     if "training" in block.record:
         owner, epoch = count_within(networks.epochs[kind])
-        starts = len(block.participants) * (np.cumsum(networks.epochs) - networks.epochs)
+        starts = block.shape[0] * (np.cumsum(networks.epochs) - networks.epochs)
         error = networks.errors[(starts[kind] + who * networks.epochs[kind])[owner] + epoch]
         tables["training"] = Rows(
             who[owner], point[owner], None, {"epoch": epoch + 1, "error": error}

@@ -1,5 +1,6 @@
 """Backpropagation, with a participant's network in each vector lane."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from cogsweep.simcore.streams import (
     next_uniform,
     next_word,
     open_stream,
+    person,
     put_stream,
     uniforms,
 )
@@ -45,22 +47,26 @@ class Networks(NamedTuple):
 
 def build_networks(block: Block) -> Networks:
     """Train each participant once for all the points that agree on the training parameters."""
-    first, kind_of = block.kinds(*TRAINING_PARAMETERS)
+    people, names = block.people, [*TRAINING_PARAMETERS]
+    if block.is_paired and (block.points["weights"] == "trained").any():
+        block, names = replace(block, points={**block.points, "who": people[:, 1]}), [*names, "who"]
+    first, kind_of = block.kinds(*names)
     kinds = {name: block.points[name][first] for name in TRAINING_PARAMETERS}
-    is_trained, count = kinds["weights"] == "trained", len(block.participants)
+    is_trained, count = kinds["weights"] == "trained", block.shape[0]
     epochs = kinds["epochs"] * is_trained
     weights = np.empty((len(first), count, *SHAPE))
     weights[~is_trained] = PUBLISHED
     errors = np.empty(count * epochs.sum() * ("training" in block.record))
     if is_trained.any():
         trained = np.empty((is_trained.sum() * count, *SHAPE))
-        _train(block.people, as_records(kinds)[is_trained], trained, errors)
+        people = people[first[is_trained]] if block.is_paired else people
+        _train(people, count, as_records(kinds)[is_trained], trained, errors)
         weights[is_trained] = trained.reshape(-1, count, *SHAPE)
     return Networks(weights, kind_of, epochs, errors)
 
 
 @jit
-def _train(people: Words, kinds: Array, out: Floats, errors: Floats) -> None:
+def _train(people: Words, count: int, kinds: Array, out: Floats, errors: Floats) -> None:
     weights, settings = aligned((*SHAPE, WIDTH)), aligned((5, WIDTH))
     streams, next_error = aligned((4, WIDTH), np.uint64), np.zeros(WIDTH, np.int64)
     written = 0
@@ -68,7 +74,7 @@ def _train(people: Words, kinds: Array, out: Floats, errors: Floats) -> None:
         lanes = min(WIDTH, len(out) - first)
         settings[:] = 0
         for lane in range(lanes):
-            kind, who = divmod(first + lane, len(people))
+            kind, who = divmod(first + lane, count)
             s = kinds[kind]
             values = (
                 s.epochs + 0.0,
@@ -79,7 +85,7 @@ def _train(people: Words, kinds: Array, out: Floats, errors: Floats) -> None:
             )
             for row, value in enumerate(values):
                 settings[row, lane] = value
-            stream = open_stream(people, who, PURPOSE, 0)
+            stream = open_stream(people, person(people, count, who, kind), PURPOSE, 0)
             for pathway, source, target in np.ndindex(2, 2, 2):
                 chance, stream = next_uniform(stream)
                 weights[0, pathway, source, target, lane] = _INPUT_WEIGHTS[source, target]

@@ -1,0 +1,135 @@
+"""Models that users write."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import norm
+
+from cogsweep.analysis import describe_model, load
+from cogsweep.runners import new, run
+from cogsweep.runners.examples import FOLDER
+from cogsweep.simcore import Column, Factor, Model, Parameter, UserError
+
+from support import ROOT, command, fitted, snapshot, values_of
+
+
+def line(simulate=lambda block: {"y": 2 * block.values("x")}, **more):
+    parts = {"parameters": [Parameter("x", 1.0, "")], "factors": [], "measures": [Column("y", "")]}
+    return Model(**{"name": "line", "title": "", "simulate": simulate, **parts, **more})
+
+
+def test_the_docs_model_gives_the_textbook_rates_and_can_be_fitted():
+    assert (FOLDER / "detection.py").read_text() in (ROOT / "docs/add-a-model.md").read_text(
+        "utf-8"
+    )
+    result = load(run(new("own_model")[0]))
+    hits = result.summary.query("stimulus == 'signal'")
+    assert_allclose(hits.yes, norm.cdf((hits.sensitivity - 0.5) / np.hypot(1, 0.3)), atol=0.02)
+    assert result.claims().verdict.tolist()[1:] == ["holds"] * 6
+    assert len(result.figure().axes[0].lines) == 2
+    assert "d prime" in describe_model("detection.py:MODEL")
+
+    data = {"file": {"stimulus": ["signal", "noise"], "yes": [0.8, 0.1]}, "measure": "yes"}
+    candidate = {"model": "detection.py:MODEL", "free": ["sensitivity", "criterion"]}
+    found = values_of(fitted(data, {"it": candidate}, participants=200))
+    assert_allclose(
+        list(found.values()), [norm.ppf(0.8) - norm.ppf(0.1), -norm.ppf(0.1)], atol=0.07
+    )
+
+
+SOURCE = """
+from pathlib import Path
+from cogsweep.simcore import Column, Model, Parameter
+from cogsweep.simcore.kernels import jit
+from helper import GAIN
+Path("ran").touch()
+
+@jit
+def scaled(x):
+    return GAIN * x
+
+MODEL = Model("gcm", "", [Parameter("x", 1.0, "")], [], [Column("y", "")],
+              lambda block: {"y": scaled(block.points["x"])[None, :, None]})
+"""
+
+
+@pytest.mark.parametrize("edited", ["mine.py", "helper.py"])
+def test_an_edited_source_is_refused_and_reading_runs_no_code(edited):
+    Path("lab").mkdir()
+    Path("lab/mine.py").write_text(SOURCE)
+    Path("lab/helper.py").write_text("GAIN = 3")
+    spec = {"model": "lab/mine.py:MODEL", "sweep": {"x": [1, 2, 3]}}
+    before = snapshot(run(spec, "out"))
+    assert Path("out/inputs/model-mine.py").read_text() == SOURCE
+    Path("ran").unlink()
+    assert load("out").summary.y.tolist() == [3, 6, 9]
+    assert load("out").figure().axes
+    assert (command("table", "out").returncode, Path("ran").exists()) == (0, False)
+
+    Path("lab", edited).write_text(
+        Path("lab", edited).read_text().replace("GAIN = 3", "GAIN = 10") + "\n#"
+    )
+    with pytest.raises(UserError, match=f"the source of {edited} has changed"):
+        run(spec, "out")
+    assert snapshot("out") == before
+    gain = 10 if edited == "helper.py" else 3
+    assert load(run(spec, "out", overwrite=True)).summary.y[0] == gain
+
+
+def test_an_object_is_known_by_its_code_and_its_constants():
+    def with_gain(gain):
+        return line(lambda block: {"y": gain * block.values("x")})
+
+    run({"model": with_gain(2)}, "out")
+    assert load(run({"model": with_gain(2), "participants": 2}, "out")).summary.n[0] == 2
+    for other in (with_gain(3), line(lambda block: {"y": block.values("x") + 2})):
+        with pytest.raises(UserError, match="the source of line has changed"):
+            run({"model": other, "participants": 2}, "out")
+
+
+@pytest.mark.parametrize(
+    ("simulate", "message"),
+    [
+        (lambda block: {"z": 1}, "must return a dict that has 'y'"),
+        (lambda block: {"y": block.points["x"]}, "must be (participants, points, conditions)"),
+        (lambda block: {"y": np.random.default_rng().random((*block.shape, 1))}, "block.uniforms"),
+        (
+            lambda block: {"y": np.random.default_rng(block.seed).random((*block.shape, 1))},
+            "block.uniforms",
+        ),
+    ],
+)
+def test_a_model_that_breaks_its_promises_is_refused_before_any_work(simulate, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        run({"model": line(simulate), "participants": 3, "sweep": {"x": [1, 2]}}, "out")
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"measures": [Column("x", "")]}, "two columns of the results would be called 'x'"),
+        ({"factors": [Factor("point", "", ["a"])]}, "would be called 'point'"),
+        ({"parameters": Parameter("x", 1.0, "")}, "must be a list of Parameter"),
+    ],
+)
+def test_a_faulty_declaration(change, message):
+    with pytest.raises(UserError, match=message):
+        replace(line(), **change)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("x = 1\n1 / 0", "ZeroDivisionError: division by zero (m.py, line 2)"),
+        ("", "unknown Model 'M'"),
+    ],
+)
+def test_a_file_that_gives_no_model(source, message):
+    Path("m.py").write_text(source)
+    with pytest.raises(UserError, match=re.escape(message)):
+        run({"model": "m.py:M"})
