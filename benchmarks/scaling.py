@@ -1,6 +1,7 @@
 """How time and memory grow with cores, participants and points, and what the runner costs."""
 
 import tempfile
+import timeit
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import alcove
-from benchmarks.timing import fastest, whole_command
+from benchmarks.timing import whole_command
 from cogsweep.runners import run
 from cogsweep.runners.parquet import Writer
 from cogsweep.runners.rows import Layout
@@ -19,7 +20,7 @@ _RANDOM = np.random.default_rng(0)
 _TABLE = dict(zip("xyz", _RANDOM.normal(size=(3, 60)).tolist(), strict=True))
 _CHOICES = {"stimuli": _TABLE | {"category": list("abc") * 20}, "features": list("xyz")}
 _SAMPLED = {
-    "participants": 10_000,
+    "participants": 80_000,
     "inputs": _CHOICES | {"responses": list("abc")},
     "fixed": {"trials": 100},
 }
@@ -31,15 +32,15 @@ def _steps(name: str, low: float, high: float, steps: int) -> dict[str, Any]:
 
 _WORDS = {"generate": "forced_choice", "word_length": 4}
 _SPECS: dict[str, dict[str, Any]] = {
-    "checkerboard": {"participants": 400_000, **_steps("c", 0.1, 1, 16)},
-    "ia": {"inputs": _WORDS, **_steps("word_inhibition", 0.1, 0.3, 1000)},
-    "stroop": {"participants": 10_000},
-    "stroop_static": {"participants": 100_000, "fixed": {"epochs": 200}},
+    "checkerboard": {"participants": 800_000, **_steps("c", 0.1, 1, 16)},
+    "ia": {"inputs": _WORDS, **_steps("word_inhibition", 0.1, 0.3, 400)},
+    "stroop": {"participants": 16_000},
+    "stroop_static": {"participants": 200_000, "fixed": {"epochs": 200}},
     "slp": _SAMPLED | _steps("w_x_a", 0, 1, 32),
     "logistic": _SAMPLED | _steps("w_x_a", 0, 1, 32),
     "scm": _SAMPLED | _steps("prototype_x_a", 0, 1, 32),
     "gcm": _SAMPLED | _steps("c", 0.1, 1, 32),
-    "alcove": {"participants": 300_000, "inputs": alcove.INPUTS},
+    "alcove": {"participants": 600_000, "inputs": alcove.INPUTS},
 }
 
 
@@ -67,14 +68,15 @@ def lines() -> Iterator[str]:
     yield "|---|--:|--:|--:|--:|"
     for model, given in _SPECS.items():
         spec = {"model": model, "keep": "summary", **given}
-        one, two = (fastest(partial(_run, spec, jobs)) for jobs in (1, 2))
         kept = spec | {"keep": "participants"}
-        kept |= {"participants": 2000} if "responses" in spec.get("inputs", {}) else {}
-        added = (
-            one / fastest(partial(_bare, spec)),
-            fastest(partial(_run, kept, 1)) / fastest(partial(_bare, kept)),
-        )
-        yield f"| {model} | {one:.1f} s | {one / two:.2f}× | {added[0] - 1:.0%} | {added[1] - 1:.0%} |"
+        kept |= {"participants": 4000} if "responses" in spec.get("inputs", {}) else {}
+        jobs = [partial(_run, spec, 1), partial(_run, spec, 2), partial(_bare, spec)]
+        jobs += [partial(_run, kept, 1), partial(_bare, kept)]
+        # In turns, so that a slow spell of the machine's falls on all of them.
+        turns = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(3)]
+        one, two, bare, rows, bare_rows = np.min(turns, axis=0)
+        added = f"{one / bare - 1:.0%} | {rows / bare_rows - 1:.0%}"
+        yield f"| {model} | {one:.1f} s | {one / two:.2f}× | {added} |"
 
     yield "\n| Ten times as many, with rows kept | Time | Peak memory |\n|---|--:|--:|"
     sweep = "sweep.c = {{ from = 0.1, to = 1, steps = {} }}"

@@ -33,11 +33,11 @@ class Workload:
 def compare(workload: Workload) -> str:
     """cogsweep is timed from the spec to the finished folder, and the peer only on arrays."""
     expected = workload.peer().ravel()
-    peer = fastest(workload.peer) / workload.peer_units
+    peer = _fastest(workload.peer) / workload.peer_units
     spec, row = workload.spec, f"| {workload.name} | {workload.unit} | {_time(peer)} |"
     if callable(spec):
         np.testing.assert_allclose(spec().ravel(), expected, atol=workload.tolerance)
-        seconds = fastest(spec) / workload.units
+        seconds = _fastest(spec) / workload.units
         return f"{row} {_time(seconds)} | {peer / seconds:,.1f}× | |"
     execute = fit if "candidates" in spec else run
     with tempfile.TemporaryDirectory() as folder:
@@ -46,7 +46,7 @@ def compare(workload: Workload) -> str:
             def once() -> Path:
                 return execute(spec, tempfile.mkdtemp(dir=folder), jobs=jobs, progress=False)
 
-            return fastest(once) / workload.units
+            return _fastest(once) / workload.units
 
         result = load(execute(spec, Path(folder, "checked")))
         if isinstance(result, Fit):  # ours may find a higher summit than the peer's
@@ -86,7 +86,7 @@ def whole_command(spec: str) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def fastest(job: Callable[[], object]) -> float:
+def _fastest(job: Callable[[], object]) -> float:
     times = []
     for _ in range(3):
         start = time.perf_counter()

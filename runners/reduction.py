@@ -43,9 +43,14 @@ def reduce_block(study: Study, outputs: Outputs, strict: bool = True) -> Floats:
     reduce = _over_items if study.over_items else _over_participants
     reduced = np.concatenate(list(reduce(study, values)), axis=2)
     for measure, cells in zip(study.numeric_measures, measure_cells(study).values(), strict=True):
-        if not np.isfinite(reduced[1, :, cells]).all() or (
-            not measure.nullable and np.isnan(values[measure.name].sum())
-        ):
+        # The counts show a NaN, unless they are of means over items.
+        given = values[measure.name]
+        is_whole = measure.nullable or (
+            not np.isnan(given.sum())
+            if study.conditions.grouped
+            else reduced[0, :, cells].min() == len(given)
+        )
+        if not (is_whole and np.isfinite(reduced[1, :, cells]).all()):
             if strict:
                 raise UserError(f"{measure.name} is not a finite number")
             is_wrong = np.isinf if measure.nullable else lambda x: ~np.isfinite(x)

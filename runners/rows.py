@@ -21,6 +21,7 @@ class Layout:
         self.study = study
         self._swept = {name: _lookup(values) for name, values in study.grid.swept.items()}
         self._conditions = {name: _lookup(v) for name, v in study.conditions.columns.items()}
+        self._by_shape: dict[tuple[int, ...], tuple[Ints, Ints, dict[str, Any]]] = {}
 
     def point_columns(self, numbers: Ints, which: Ints) -> dict[str, Any]:
         """For rows at the points `numbers[which]`."""
@@ -43,7 +44,12 @@ class Layout:
 
     def _results(self, numbers: Ints, participants: range, outputs: Outputs) -> pa.Table:
         shape = len(numbers), len(participants), len(self.study.conditions)
-        point, participant, condition = np.indices(shape).reshape(3, -1)
+        if (known := self._by_shape.get(shape)) is None:
+            point, participant, condition = np.indices(shape).reshape(3, -1)
+            known = point, participant, self.condition_columns(list(self._conditions), condition)
+            # Blocks come in a few shapes, again and again.
+            self._by_shape = dict([*self._by_shape.items()][-1:]) | {shape: known}
+        point, participant, conditions = known
         measures = {
             m.name: _column(m, _by_point(outputs[m.name])) for m in self.study.model.measures
         }
@@ -52,7 +58,7 @@ class Layout:
             self.point_columns(numbers, point)
             | {"participant": participant + participants.start}
             | {name: values.T.repeat(shape[2]) for name, values in drawn.items()}
-            | self.condition_columns(list(self._conditions), condition)
+            | conditions
             | measures
         )
 

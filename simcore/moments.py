@@ -8,13 +8,18 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.jit import inline, jit
+from cogsweep.simcore.lanes import WIDTH, load, maximum, spread, store, where
 
 
 def over_rows(values: Floats) -> Floats:
     """(rows, ...) -> (3, ...)"""
-    table = np.ascontiguousarray(values, dtype=float).reshape(len(values), -1)
-    moments = np.zeros((3, table.shape[1]))
-    _add_rows(table, *moments)
+    # Broadcast rows are all alike.
+    distinct = values[:1] if values.strides[0] == 0 else values
+    flat, cells = np.ascontiguousarray(distinct, dtype=float).ravel(), values[0].size
+    # A row shorter than a vector runs on into the next, and the last into this padding.
+    flat = np.append(flat, np.zeros(WIDTH)) if cells < WIDTH else flat
+    moments = _add_rows(flat, len(distinct), cells)[:, :cells]
+    moments[0] *= len(values) // len(distinct)
     return moments.reshape(3, *values.shape[1:])
 
 
@@ -50,14 +55,24 @@ def variance(moments: Floats) -> Floats:
 
 
 @jit
-def _add_rows(table: Floats, count: Floats, mean: Floats, squares: Floats) -> None:
-    # Welford's update. A constant column keeps its exact value and a deviation of exactly 0.
-    for row in range(len(table)):
-        for cell in range(len(count)):
-            value = table[row, cell]
-            count[cell], mean[cell], squares[cell] = _with_value(
-                count[cell], mean[cell], squares[cell], value
-            )
+def _add_rows(flat: Floats, rows: int, cells: int) -> Floats:
+    """Sums are taken from the first value, so a constant column keeps it, and a deviation of 0."""
+    moments = np.empty((3, max(cells, WIDTH)))
+    for start in range(0, cells, WIDTH):
+        start = min(start, moments.shape[1] - WIDTH)
+        count, first, summed, squares = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
+        for row in range(rows):
+            value = load(flat, row * cells + start)
+            first = where((count == 0.0) & (value == value), value, first)
+            summed += where(value == value, value - first, 0.0)
+            count += where(value == value, 1.0, 0.0)
+        mean = first + summed / maximum(count, 1.0)
+        for row in range(rows):
+            gap = load(flat, row * cells + start) - mean
+            squares += where(gap == gap, gap * gap, 0.0)
+        for kind, found in enumerate((count, mean, squares)):
+            store(moments, (kind, start), found)
+    return moments
 
 
 @jit
@@ -73,6 +88,7 @@ def _add_items(table: Floats, group_of: Ints, moments: Floats) -> None:
 
 @inline
 def _with_value(n: float, mean: float, squares: float, value: float) -> tuple[float, float, float]:
+    """Welford's update."""
     present = value == value
     step = value - mean if present else 0.0
     n += 1.0 if present else 0.0
