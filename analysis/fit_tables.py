@@ -43,8 +43,8 @@ def comparison(fit: StoredFit) -> pd.DataFrame:
         "n_parameters": np.nan_to_num(n_parameters).astype(int),
         **{name: summed(name, "aic")[0] for name in ("log_likelihood", "aic", "bic")},
         "rmse": root_mean_square("rmse", "aic"),
-        "wins": _wins(by_group("aic")),
-        "wins_bic": _wins(by_group("bic")),
+        "wins": wins(by_group("aic")),
+        "wins_bic": wins(by_group("bic")),
     }
     if fit.manifest.spec["cross_validate"]:
         if (name := "cv_rmse") in fits:
@@ -55,7 +55,7 @@ def comparison(fit: StoredFit) -> pd.DataFrame:
         else:
             name = "cv_log_likelihood"
             table[name], losses = summed(name, name)[0], -2 * by_group(name)
-        table |= {"cv_groups": summed(name, name)[1], "wins_cv": _wins(losses)}
+        table |= {"cv_groups": summed(name, name)[1], "wins_cv": wins(losses)}
     statuses = fits["status"].to_numpy().reshape(-1, count)
     table |= {name: (statuses == name).sum(axis=0) for name in _statuses()}
     return pd.DataFrame(table)
@@ -157,7 +157,7 @@ def _statuses() -> list[str]:
     return [status.name.lower() for status in Status]
 
 
-def _wins(criteria: np.ndarray) -> np.ndarray:
+def wins(criteria: np.ndarray) -> np.ndarray:
     criteria = np.where(np.isnan(criteria), np.inf, criteria)
     is_best = criteria < criteria.min(axis=1, keepdims=True) + _TIE
     return np.asarray(is_best[is_best.sum(axis=1) == 1].sum(axis=0))

@@ -5,15 +5,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow.dataset as ds
 
 from cogsweep.runners import paths
 from cogsweep.runners.manifest import Manifest, Measure
+from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.registry import get_model, model_names
 
 if TYPE_CHECKING:
     from cogsweep.runners.study import Study
+
+# Reading far ahead would only cost memory.
+_ONE_AT_A_TIME = {"batch_readahead": 1, "fragment_readahead": 1}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,48 @@ class Stored:
     def summary(self) -> pd.DataFrame:
         """A row for each point and condition."""
         return self._read([self.path / paths.SUMMARY], {})
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        """A row for each condition, in the order that every point has them."""
+        names = [*self.manifest.conditions, *self.manifest.carried]
+        first: pd.DataFrame = self._summary_file.head(self._width, ["point", *names]).to_pandas()
+        return first[names]
+
+    @cached_property
+    def points_table(self) -> pd.DataFrame:
+        """A row for each point, with its swept values."""
+        columns = self._summary_file.to_table(["point", *self.manifest.swept], **_ONE_AT_A_TIME)
+        table: pd.DataFrame = columns.take(np.arange(0, len(columns), self._width)).to_pandas()
+        return table
+
+    def by_point(self, column: str) -> Floats:
+        """A column of the summary, as (points, conditions)."""
+        values = self._summary_file.to_table([column], **_ONE_AT_A_TIME)[column]
+        return np.asarray(values.to_numpy(), float).reshape(self.manifest.points, -1)
+
+    @property
+    def _summary_file(self) -> Any:
+        return ds.dataset(self.path / paths.SUMMARY, format="parquet")
+
+    @cached_property
+    def _width(self) -> int:
+        return int(self._summary_file.count_rows()) // self.manifest.points
+
+    @property
+    def measures(self) -> list[Measure]:
+        if self._is_bundled_version_1:
+            return list(map(Measure.of, get_model(self.manifest.spec["model"]).measures))
+        return self.manifest.measures
+
+    @property
+    def is_exact(self) -> bool:
+        return self.study.is_exact if self._is_bundled_version_1 else bool(self.manifest.is_exact)
+
+    @property
+    def _is_bundled_version_1(self) -> bool:
+        """Such a manifest says less about its model, so the model itself is asked."""
+        return self.manifest.format_version == 1 and self.manifest.spec["model"] in model_names()
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -60,9 +108,15 @@ class Stored:
     def require(self, table: str) -> None:
         if table not in self.manifest.tables:
             mend = 'keep = "participants"' if table == "results" else f'record = ["{table}"]'
-            raise UserError(f"{self.path} has no table {table!r}; run its spec with {mend}")
+            lacks = "participants' rows" if table == "results" else f"table {table!r}"
+            raise UserError(
+                f"{self.path} has no {lacks}; run its spec with {mend}, and --overwrite"
+            )
 
-    def columns(self, table: str) -> list[str]:
+    def columns(self, table: str | None = None) -> list[str]:
+        """Those of a table of parts; by default, of the summary."""
+        if table is None:
+            return list(self._summary_file.schema.names)
         return list(ds.dataset(paths.parts(self.path, table)[:1], format="parquet").schema.names)
 
     def measure(self, name: str | None = None) -> Measure:
@@ -72,7 +126,7 @@ class Stored:
             raise unknown("numeric measure", name, numeric)
         if name is None:  # the first that this design gives at all
             main = [name for name in self.manifest.headline if name in numeric]
-            name = next((name for name in main if self.summary[name].notna().any()), main[0])
+            name = next((n for n in main if not np.isnan(self.by_point(n)).all()), main[0])
         return numeric[name]
 
     def _read(self, files: list[Path], where: dict[str, Any]) -> pd.DataFrame:
@@ -84,5 +138,5 @@ class Stored:
             values = value if isinstance(value, list) else [value]
             is_text = dataset.schema.field(name).type == "string"
             wanted &= ds.field(name).isin(list(map(str, values)) if is_text else values)
-        frame: pd.DataFrame = dataset.to_table(filter=wanted).to_pandas()
+        frame: pd.DataFrame = dataset.to_table(filter=wanted, **_ONE_AT_A_TIME).to_pandas()
         return frame

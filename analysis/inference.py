@@ -47,18 +47,21 @@ def verdicts(result: Stored) -> pd.DataFrame:
     return chosen.astype({"verdict": str}).reset_index(drop=True)
 
 
+def group_columns(result: Stored) -> tuple[list[str], list[str]]:
+    """The group of each of the [[points]], and the swept columns that change along with it."""
+    spec = result.manifest.spec
+    if "group" in spec["sweep"] or "group" not in result.manifest.swept:
+        return spec["sweep"].get("group", []), ["group"]
+    names = dict.fromkeys(name for point in spec["points"] for name in point)
+    return [point.get("group", "") for point in spec["points"]], list(names)
+
+
 def between_groups(result: Stored, measure: str | None) -> pd.DataFrame:
     """Each group's mean less the first group's, with Welch's interval, as they are other people."""
     manifest, name = result.manifest, result.measure(measure).name
-    points = manifest.spec["points"]
-    groups = manifest.spec["sweep"].get("group", [point.get("group", "") for point in points])
+    groups, own = group_columns(result)
     if not 1 < len(set(groups)) == len(groups):
         raise UserError("comparing groups needs two or more, each with one of the [[points]]")
-    own = (
-        {key for point in points for key in point}
-        if "group" not in manifest.spec["sweep"]
-        else {"group"}
-    )
     keys = [key for key in (*manifest.swept, *manifest.conditions) if key not in own]
     summary = result.summary
     count = summary.get(f"{name}_n", summary["n"])

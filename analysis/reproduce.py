@@ -8,14 +8,22 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cogsweep.analysis import reproductions
+from cogsweep.analysis.reports import page as pages
+from cogsweep.analysis.reports import papers
 from cogsweep.analysis.result import Result, load_run
 from cogsweep.runners.examples import example_path
+from cogsweep.runners.manifest import read_manifest
+from cogsweep.runners.paths import REPORT
 from cogsweep.runners.sweep import check_run, run
 from cogsweep.simcore.errors import UserError, unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+DEFAULT_FOLDER = Path("runs", "reproduce")
 
 Results = Mapping[str, Result]
 
@@ -40,6 +48,7 @@ class Reproduced:
     text: str
     results: Results
     figures: Mapping[str, "Figure"]
+    page: pages.Page
 
 
 def table_of(spec: str, measure: str | None = None) -> Callable[[Results], str]:
@@ -47,7 +56,7 @@ def table_of(spec: str, measure: str | None = None) -> Callable[[Results], str]:
     return lambda results: results[spec].format("text", measure)
 
 
-def checked(*effects: tuple[str, bool]) -> str:
+def checked(*effects: tuple[str, bool | np.bool_]) -> str:
     """A section of statements, each marked by whether the numbers bear it out."""
     return "\n".join(
         textwrap.fill(
@@ -67,34 +76,58 @@ def reproduction_names() -> list[str]:
 def reproduce(
     name: str, out: str | Path | None = None, *, jobs: int | None = None, overwrite: bool = False
 ) -> Reproduced:
-    """Write a result folder for each of a paper's specs, and `figures/`, under `out`.
+    """Write a result folder for each of a paper's specs, `figures/` and `report.html` under `out`.
 
     `out` defaults to `runs/reproduce/<name>`.
     """
+    paper, path = _paper(name), DEFAULT_FOLDER / name if out is None else Path(out).expanduser()
+    # Refuse before anything is written.
+    resumed = [check_run(example_path(spec), path / spec, overwrite) for spec in paper.specs]
+    for picture in pages.figure_files(path, paper.figures):
+        if picture.exists() and not any(resumed):
+            raise UserError(f"{path} holds something else ({picture}); choose another --out")
+    if not overwrite:
+        pages.check_targets(path / REPORT, [])
+    for spec in paper.specs:
+        run(example_path(spec), path / spec, jobs=jobs, overwrite=overwrite)
+    return present(name, path, overwrite)
+
+
+def present(name: str, path: Path, overwrite: bool) -> Reproduced:
+    """From a paper's finished runs. The pictures beside them are its own, and are replaced."""
+    paper = _paper(name)
+    results = {spec: load_run(path / spec) for spec in paper.specs}
+    figures = {figure: draw(results) for figure, draw in paper.figures.items()}
+    sections = {heading: write(results) for heading, write in paper.sections.items()}
+    versions = results[paper.specs[0]].manifest.versions
+    page = papers.paper_page(name, paper.title, sections, figures, versions)
+    if not overwrite:
+        pages.check_targets(path / REPORT, [])
+    pages.write_figures(page, path)
+    pages.write_page(page, path / REPORT)
+    files = [*pages.figure_files(path, figures)[::2], path / REPORT]
+    listed = sections | {"Figures and report": "\n".join(map(str, files))}
+    text = "\n\n".join([f"# {paper.title}", *(f"## {h}\n\n{x}" for h, x in listed.items())])
+    return Reproduced(path, text, results, figures, page)
+
+
+def write_index(done: Mapping[str, Reproduced], folder: Path, overwrite: bool = False) -> Path:
+    """One page that leads to the reproductions in a folder."""
+    if not overwrite:
+        pages.check_targets(folder / "index.html", [])
+    index = papers.index_page({name: each.page for name, each in done.items()})
+    pages.write_page(index, folder / "index.html")
+    return folder / "index.html"
+
+
+def paper_in(path: Path) -> str | None:
+    """The name of the paper whose reproduction a folder is, if it is one."""
+    names = reproduction_names()
+    return next((n for n in names if all(read_manifest(path / x) for x in _paper(n).specs)), None)
+
+
+def _paper(name: str) -> Paper:
     if name not in reproduction_names():
         raise unknown("reproduction", name, reproduction_names())
     paper: Paper = import_module(f"{reproductions.__name__}.{name}").PAPER
-    path = Path("runs", "reproduce", name) if out is None else Path(out).expanduser()
-    pictures = {figure: path / "figures" / f"{figure}.png" for figure in paper.figures}
-    _check_destination(path, paper, list(pictures.values()), overwrite)
-
-    results = {
-        spec: load_run(run(example_path(spec), path / spec, jobs=jobs, overwrite=overwrite))
-        for spec in paper.specs
-    }
-    figures = {figure: draw(results) for figure, draw in paper.figures.items()}
-    (path / "figures").mkdir(exist_ok=True)
-    for figure, picture in pictures.items():
-        figures[figure].savefig(picture)
-    sections = [f"## {heading}\n\n{write(results)}" for heading, write in paper.sections.items()]
-    listing = "\n".join(map(str, pictures.values()))
-    text = "\n\n".join([f"# {paper.title}", *sections, f"## Figures\n\n{listing}"])
-    return Reproduced(path, text, results, figures)
-
-
-def _check_destination(path: Path, paper: Paper, pictures: list[Path], overwrite: bool) -> None:
-    """Refuse before anything is written. Pictures are replaced only beside this paper's results."""
-    resumed = [check_run(example_path(spec), path / spec, overwrite) for spec in paper.specs]
-    for picture in pictures:
-        if picture.exists() and not any(resumed):
-            raise UserError(f"{path} holds something else ({picture}); choose another --out")
+    return paper

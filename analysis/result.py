@@ -1,5 +1,6 @@
 """A finished run, and what can be asked of it."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -7,16 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cogsweep.analysis import formats, inference, tables
+from cogsweep.analysis import formats, inference, orderings, power, regions, sensitivity, tables
 from cogsweep.analysis.fit import Fit
 from cogsweep.analysis.folder import Stored
+from cogsweep.analysis.formats import Section
+from cogsweep.analysis.power import Power
+from cogsweep.analysis.recovery import Recovery
 from cogsweep.analysis.views import view_of
 from cogsweep.runners import paths
-from cogsweep.runners.manifest import FitManifest, Manifest, read_manifest
+from cogsweep.runners.manifest import RECOVERY, FitManifest, Manifest, read_manifest
 from cogsweep.simcore.errors import UserError, unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_MANY_POINTS = 10
 
 
 class Result(Stored):
@@ -38,13 +44,82 @@ class Result(Stored):
 
     def format(self, format: str = "text", measure: str | None = None) -> str:
         """That table as "text", "csv", "markdown" or "latex"."""
-        return tables.arrange(self, measure).render(format) + self._more(format, measure)
+        if format == "csv":
+            return formats.as_csv(self.table(measure))
+        return formats.write(format, self.sections(measure))
 
     def preview(self, rows: int = 30) -> str:
         """The first rows of the text table, which take no longer for a large result."""
-        table = tables.arrange(replace(self, points=rows + 1), None)
-        more = f"These are the first {rows} rows; `cogsweep table {self.path}` prints them all."
-        return table.head(rows, more).render("text") + self._more("text", None, rows)
+        return formats.write("text", self.sections(rows=rows))
+
+    def sections(self, measure: str | None = None, rows: int | None = None) -> list[Section]:
+        """The means, and then the comparison of groups and the model's own table, if any."""
+        if rows is None:
+            sections = tables.arrange(self, measure).sections()
+        else:
+            more = f"These are the first {rows} rows; `cogsweep table` prints them all."
+            sections = (
+                tables.arrange(replace(self, points=rows + 1), measure).head(rows, more).sections()
+            )
+        if "group" in self.manifest.swept:
+            with suppress(UserError):
+                note = f"{self.measure(measure).name}: unpaired differences, with 95% intervals."
+                sections.append((formats.printed(self.groups(measure)[:rows]), [note]))
+        if rows is None and self.manifest.spec["claims"] and self.manifest.points >= _MANY_POINTS:
+            sections.append(regions.claims_section(self))
+        table = view_of(self).table
+        return sections + ([table(self)] if table else [])
+
+    def orderings(
+        self, measure: str | None = None, tolerance: float = 0.0, **where: Any
+    ) -> pd.DataFrame:
+        """A row for each point, with the `ordering` of its conditions."""
+        return orderings.orderings(self, measure, tolerance, where).points.astype({"ordering": str})
+
+    def ordering_shares(
+        self, measure: str | None = None, tolerance: float = 0.0, **where: Any
+    ) -> pd.DataFrame:
+        """A row for each ordering, with its `share` of the points, and an example of them."""
+        return regions.shares(
+            orderings.orderings(self, measure, tolerance, where).points, "ordering"
+        )
+
+    def ordering_map(
+        self, measure: str | None = None, tolerance: float = 0.0, **where: Any
+    ) -> "Figure":
+        return orderings.orderings(self, measure, tolerance, where).figure()
+
+    def claim_shares(self) -> pd.DataFrame:
+        """A row for each claim, with the share of the points that get each verdict."""
+        return regions.claim_shares(self)
+
+    def claim_map(self, **where: Any) -> "Figure":
+        from cogsweep.analysis.figures import answers
+
+        return answers.claim_map(self, where)
+
+    def sensitivity(self, measure: str | None = None, **where: Any) -> pd.DataFrame:
+        """For a Saltelli design: the Sobol indices of each condition's mean and each claim."""
+        return sensitivity.indices(self, measure, where)
+
+    def sensitivity_figure(self, measure: str | None = None, **where: Any) -> "Figure":
+        return sensitivity.figure(self, self.sensitivity(measure, **where))
+
+    def power(
+        self,
+        claim: str | None = None,
+        *,
+        participants: Sequence[int] = (),
+        trials: int | Sequence[int] = (),
+        alpha: float = 0.025,
+        where: Mapping[str, Any] | None = None,
+    ) -> Power:
+        """The `curves`, the participants `needed` for 80%, and their `figure()`.
+
+        `claim` is one of the spec's, by name, or a new one. `alpha` is one-sided.
+        """
+        counts = [trials] if isinstance(trials, int) else trials
+        return power.power(self, claim, participants, counts, alpha, dict(where or {}))
 
     def figure(
         self,
@@ -68,6 +143,10 @@ class Result(Stored):
             return recorded.recorded_figure(self, table, measure, where)
         if against:
             return items.scatter(self, measure, against, where)
+        if kind in ("claims", "orderings"):
+            return (
+                self.claim_map(**where) if kind == "claims" else self.ordering_map(measure, **where)
+            )
         view = view_of(self)
         if kind not in (None, "means") and measure:
             raise UserError(f"{kind} takes no measure; only means does")
@@ -76,35 +155,23 @@ class Result(Stored):
         if kind == "means":
             return default.default_figure(self, measure, where)
         if kind not in view.figures:
-            raise unknown("kind of figure", kind, ["means", *view.figures])
+            raise unknown("kind of figure", kind, ["means", "claims", "orderings", *view.figures])
         return view.draw(kind, self, where)
 
-    def _more(self, format: str, measure: str | None, rows: int | None = None) -> str:
-        """The comparison of the groups, and the model's own table, where there are any."""
-        if format == "csv":
-            return ""
-        table, sections = view_of(self).table, []
-        if "group" in self.manifest.swept:
-            with suppress(UserError):
-                note = f"{self.measure(measure).name}: unpaired differences, with 95% intervals."
-                sections.append((formats.printed(self.groups(measure)[:rows]), [note]))
-        sections += [table(self)] if table else []
-        return f"\n\n{formats.write(format, sections)}" if sections else ""
 
-
-def load(folder: str | Path) -> Result | Fit:
-    """Open a run's or a fit's folder. One that is unfinished or has lost files is refused."""
+def load(folder: str | Path) -> Result | Fit | Recovery:
+    """Open a result folder. One that is unfinished or has lost files is refused."""
     path = Path(folder).expanduser()
     manifest = read_manifest(path)
     if manifest is None:
         raise UserError(f"{path} is not a result folder; make one with `cogsweep run SPEC`")
     mend = f"run its spec again with --out {path}"
     if manifest.state != "complete":
-        raise UserError(f"{path} is unfinished; {mend} to resume it")
+        raise UserError(f"{path} is unfinished; {mend} to resume it, or to see what failed")
     if damaged := paths.damaged(path, manifest):
         raise UserError(f"{path / damaged[0]} has changed since the run; {mend} to repair it")
     if isinstance(manifest, FitManifest):
-        return Fit(path, manifest)
+        return (Recovery if manifest.format == RECOVERY else Fit)(path, manifest)
     assert isinstance(manifest, Manifest)
     return Result(path, manifest)
 

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogsweep.analysis import formats, inference
+from cogsweep.analysis import inference
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.formats import Printed, label
-from cogsweep.simcore.errors import unknown
+from cogsweep.analysis.formats import Printed, Section, label
 
-FORMATS = ("text", "csv", "markdown", "latex")
 _MOST_CONDITION_COLUMNS = 12
 
 
@@ -43,19 +41,15 @@ class Arranged:
             names = [f"{part}[{name}]" for name, part in parts]
         return table.set_axis([*self.keys, *names], axis=1)
 
-    def render(self, format: str) -> str:
-        if format not in FORMATS:
-            raise unknown("format", format, FORMATS)
-        if format == "csv":
-            return formats.as_csv(self.numbers())
-        write, keys = formats.WRITERS[format], self.keys.drop(columns=self.unprinted)
+    def sections(self) -> list[Section]:
+        keys = self.keys.drop(columns=self.unprinted)
         means = [Printed(name, _mean_cells(frame), True) for name, frame in self.means]
         if not self.claims or (len(self.claims) == 1 and self.keys["point"].is_unique):
-            return write(printed_keys(keys) + means + self._verdicts(self.keys.index), self.notes)
+            return [(printed_keys(keys) + means + self._verdicts(self.keys.index), self.notes)]
         # Verdicts belong to points, not to rows; and several would make the rows too long.
         points = self.keys[["point", *self.swept]].drop_duplicates("point")
-        verdicts = write(printed_keys(points) + self._verdicts(points.index), self.notes)
-        return f"{write(printed_keys(keys) + means)}\n\n{verdicts}"
+        verdicts = printed_keys(points) + self._verdicts(points.index)
+        return [(printed_keys(keys) + means, []), (verdicts, self.notes)]
 
     def _verdicts(self, rows: "pd.Index[int]") -> list[Printed]:
         return [Printed(name, _claim_cells(frame.loc[rows])) for name, frame in self.claims.items()]

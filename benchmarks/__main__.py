@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-MODELS = ("checkerboard", "ia", "stroop", "gcm", "alcove", "fitting", "scaling")
+MODELS = ("checkerboard", "ia", "stroop", "gcm", "alcove", "fitting", "scaling", "questions")
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
             print(timing.compare(workload), flush=True)
         print("\n| Through the command | Time | Peak memory |\n|---|--:|--:|")
         for name, spec in (item for module in peers for item in module.COMMANDS.items()):
-            seconds, megabytes = timing.whole_command(spec)
+            seconds, megabytes = timing.whole_command(spec)[0]
             print(f"| {name} | {seconds:.1f} s | {megabytes:.0f} MB |", flush=True)
     for module in modules:
         for line in getattr(module, "lines", list)():

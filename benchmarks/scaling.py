@@ -85,7 +85,8 @@ def lines() -> Iterator[str]:
         ("points", f"participants = 50\n{sweep}", 100_000),
     ):
         (small, least), (large, most) = (
-            whole_command(f'model = "checkerboard"\n{spec_text.format(n)}') for n in (few, 10 * few)
+            whole_command(f'model = "checkerboard"\n{spec_text.format(n)}')[0]
+            for n in (few, 10 * few)
         )
         times = f"{small:.1f} s to {large:.1f} s: {large / small:.1f}×"
         yield f"| {few:,} to {10 * few:,} {name} | {times} | {least:.0f} to {most:.0f} MB |"

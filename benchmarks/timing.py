@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsweep.analysis import Fit, load
+from cogsweep.analysis import Result, load
 from cogsweep.runners import fit, run
 from cogsweep.simcore.arrays import Floats
 
@@ -49,7 +49,7 @@ def compare(workload: Workload) -> str:
             return _fastest(once) / workload.units
 
         result = load(execute(spec, Path(folder, "checked")))
-        if isinstance(result, Fit):  # ours may find a higher summit than the peer's
+        if not isinstance(result, Result):  # ours may find a higher summit than the peer's
             found = result.fits[workload.measure][: len(expected)]
             np.testing.assert_array_less(expected - workload.tolerance, found)
         else:
@@ -60,30 +60,25 @@ def compare(workload: Workload) -> str:
     return f"{row} {_time(one_core)} | {ratios} |"
 
 
-def whole_command(spec: str) -> tuple[float, float]:
-    """Wall time and peak memory of the command on all cores, start-up included."""
+def whole_command(spec: str, *then: str) -> list[tuple[float, float]]:
+    """Seconds and peak megabytes, start-up included: of a spec, and of commands on its folder."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "spec.toml").write_text(spec)
-        # A child's peak memory starts from its parent's, so a small parent takes the reading.
-        reading = (
-            "import resource, subprocess, sys;"
-            "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        cogsweep = str(Path(sys.executable).with_name("cogsweep"))
-        command = [
-            sys.executable,
-            "-c",
-            reading,
-            cogsweep,
-            "fit" if "candidates" in spec else "run",
-            "spec.toml",
-        ]
-        start = time.perf_counter()
-        peak = int(subprocess.check_output(command, cwd=folder))
-        seconds = time.perf_counter() - start
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return seconds, megabytes
+        first = ["fit" if "candidates" in spec else "run", "spec.toml", "--out", "out"]
+        return [_command(line, folder) for line in (first, *([name, "out"] for name in then))]
+
+
+def _command(arguments: list[str], folder: str) -> tuple[float, float]:
+    # A child's peak memory starts from its parent's, so a small parent takes the reading.
+    reading = (
+        "import resource, subprocess as s, sys;"
+        "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL, stderr=s.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    line = [sys.executable, "-c", reading, str(Path(sys.executable).with_name("cogsweep"))]
+    start = time.perf_counter()
+    peak = int(subprocess.check_output([*line, *arguments], cwd=folder))
+    return time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def _fastest(job: Callable[[], object]) -> float:

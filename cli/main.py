@@ -5,14 +5,20 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from cogsweep.analysis import Result
+    from cogsweep.analysis.formats import Section
 
 app = typer.Typer(
     help="Fast, exact parameter sweeps and fits of classic cognitive models.",
@@ -44,6 +50,13 @@ class Format(StrEnum):
     LATEX = "latex"
 
 
+Where = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Only this value, or a list: 'r=[1, 2]'.")
+]
+Drawing = Annotated[
+    Path | None, Option("--figure", metavar="FILE", help="Also draw it, as .png, .pdf or .svg.")
+]
+Replace = Annotated[bool, Option("--overwrite", help="Replace the file.")]
 Formats = Annotated[Format, Option(case_sensitive=False)]
 
 
@@ -123,6 +136,32 @@ def fit(
 
 @app.command()
 @_exits()
+def recover(
+    spec: Spec,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Default: runs/<spec name>_recovery.")
+    ] = None,
+    replicates: Annotated[
+        int | None, Option(metavar="N", help="Data sets for each group and candidate.")
+    ] = None,
+    jobs: Jobs = None,
+    changes: Changes = None,
+    overwrite: Overwrite = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Simulate from each candidate of a fit spec and refit all: can your design tell them apart?"""
+    from cogsweep import analysis, runners
+    from cogsweep.runners.spec import parse_changes
+
+    options: dict[str, Any] = {"jobs": jobs, "set": parse_changes(changes or [])}
+    path = runners.recover(
+        spec, out, replicates=replicates, overwrite=overwrite, scheduler=scheduler, **options
+    )
+    typer.echo(analysis.load(path).preview())
+
+
+@app.command()
+@_exits()
 def table(
     folder: Folder,
     format: Formats = Format.TEXT,
@@ -135,7 +174,7 @@ def table(
     from cogsweep import analysis
 
     result = analysis.load(folder)
-    if isinstance(result, analysis.Fit):
+    if not isinstance(result, analysis.Result):
         _refuse("a fit", measure=measure)
     else:
         _refuse("a run", table=table)
@@ -148,10 +187,7 @@ def figure(
     folder: Folder,
     out: Annotated[Path, Option(metavar="FILE", help="A new .png, .pdf or .svg file.")],
     measure: Measure = None,
-    where: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUE", help="Show only this value, or a list: 'r=[1, 2]'."),
-    ] = None,
+    where: Where = None,
     kind: Annotated[
         str | None, Option(metavar="NAME", help="Another of the figures that suit it.")
     ] = None,
@@ -159,7 +195,7 @@ def figure(
         str | None, Option(metavar="COLUMN", help="Draw each trial against this column.")
     ] = None,
     table: Annotated[str | None, Option(metavar="NAME", help="Draw a recorded table.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
+    overwrite: Replace = False,
 ) -> None:
     """Draw a run as bars, lines or heat maps, or a fit beside its data."""
     from cogsweep import analysis
@@ -167,7 +203,7 @@ def figure(
     from cogsweep.runners.spec import parse_changes
 
     result, chosen = analysis.load(folder), parse_changes(where or [], "--where")
-    if isinstance(result, analysis.Fit):
+    if not isinstance(result, analysis.Result):
         _refuse("a fit", measure=measure, against=against, table=table)
         drawn = result.figure(kind, **chosen)
     else:
@@ -178,18 +214,120 @@ def figure(
 
 @app.command()
 @_exits()
+def orderings(
+    folder: Folder,
+    measure: Measure = None,
+    tolerance: Annotated[float, Option(metavar="T", help="Differences this small are ties.")] = 0,
+    where: Where = None,
+    format: Formats = Format.TEXT,
+    figure: Drawing = None,
+    overwrite: Replace = False,
+) -> None:
+    """Order the conditions at each point, and say how much of the space each order takes."""
+    from cogsweep.analysis import orderings, regions
+
+    result, chosen = _open_run(folder, where)
+    found = orderings.orderings(result, measure, tolerance, chosen)
+    claims = [regions.claims_section] if result.manifest.spec["claims"] and not chosen else []
+    _answer(format, found.points, lambda: found.sections() + [f(result) for f in claims])
+    _draw(found.figure, figure, overwrite)
+
+
+@app.command()
+@_exits()
+def sensitivity(
+    folder: Folder,
+    measure: Measure = None,
+    where: Where = None,
+    format: Formats = Format.TEXT,
+    figure: Drawing = None,
+    overwrite: Replace = False,
+) -> None:
+    """For a Saltelli run: how much of the variance each parameter accounts for."""
+    from cogsweep.analysis import sensitivity
+
+    result, chosen = _open_run(folder, where)
+    found = sensitivity.indices(result, measure, chosen)
+    _answer(format, found, lambda: [sensitivity.section(found)])
+    _draw(lambda: sensitivity.figure(result, found), figure, overwrite)
+
+
+@app.command()
+@_exits()
+def power(
+    folder: Folder,
+    claim: Annotated[
+        str | None, Option(metavar="TEXT", help="A claim, or its name. Default: all of the spec's.")
+    ] = None,
+    participants: Annotated[
+        list[int] | None, Option(metavar="N", help="A size to show; may be repeated.")
+    ] = None,
+    trials: Annotated[
+        list[int] | None, Option(metavar="T", help="In each condition; may be repeated.")
+    ] = None,
+    alpha: Annotated[float, Option(help="One-sided. 0.025 is the usual two-sided 5%.")] = 0.025,
+    where: Where = None,
+    format: Formats = Format.TEXT,
+    figure: Drawing = None,
+    overwrite: Replace = False,
+) -> None:
+    """The chance that an experiment detects a claim, and the participants needed for 80%."""
+    result, chosen = _open_run(folder, where)
+    found = result.power(
+        claim, participants=participants or (), trials=trials or (), alpha=alpha, where=chosen
+    )
+    _answer(format, found.curves, found.sections)
+    _draw(found.figure, figure, overwrite)
+
+
+@app.command()
+@_exits()
+def report(folder: Folder, overwrite: Replace = False) -> None:
+    """Write DIR/report.html and DIR/figures/, for a run, fit, recovery or reproduction."""
+    from cogsweep import analysis
+
+    typer.echo(analysis.report(folder, overwrite=overwrite))
+
+
+def _open_run(folder: Path, where: list[str] | None) -> tuple["Result", dict[str, Any]]:
+    from cogsweep.analysis.result import load_run
+    from cogsweep.runners.spec import parse_changes
+
+    return load_run(folder), parse_changes(where or [], "--where")
+
+
+def _answer(format: Format, table: Any, sections: Callable[[], list["Section"]]) -> None:
+    from cogsweep.analysis import formats
+
+    typer.echo(formats.as_csv(table) if format == Format.CSV else formats.write(format, sections()))
+
+
+def _draw(figure: Callable[[], "Figure"], path: Path | None, overwrite: bool) -> None:
+    if path:
+        from cogsweep.analysis.figures.style import save
+
+        save(figure(), path, overwrite)
+
+
+@app.command()
+@_exits()
 def reproduce(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Default: every paper.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/reproduce/NAME.")] = None,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Reproduce a paper: its runs, tables, verdicts and figures."""
+    """Reproduce a paper: its runs, tables, verdicts, figures and report."""
     from cogsweep import analysis
+    from cogsweep.analysis.reproduce import DEFAULT_FOLDER, write_index
 
+    done = {}
     for paper in [name] if name else analysis.reproduction_names():
         folder = out / paper if out and not name else out
-        typer.echo(analysis.reproduce(paper, folder, jobs=jobs, overwrite=overwrite).text + "\n")
+        done[paper] = analysis.reproduce(paper, folder, jobs=jobs, overwrite=overwrite)
+        typer.echo(done[paper].text + "\n")
+    if not name:
+        typer.echo(f"All of the papers: {write_index(done, out or DEFAULT_FOLDER, overwrite)}")
 
 
 @app.command()

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from cogsweep.runners.conditions import Conditions
 from cogsweep.simcore.errors import UserError, located, unknown
 
 _LONGEST = 2000
@@ -40,24 +40,24 @@ class Comparison:
 
 
 def parse_claims(
-    claims: dict[str, str], measures: list[str], conditions: Conditions, groups: list[str]
+    claims: dict[str, str], measures: list[str], labels: Mapping[str, list[str]], groups: list[str]
 ) -> tuple[Comparison, ...]:
-    """`groups` has the group of each of the spec's [[points]]."""
+    """`labels` has each condition's label in each factor, and `groups` each of the [[points]]'."""
     comparisons: list[Comparison] = []
     for name, text in claims.items():
         with located(f"[claims] {name}"):
             if len(text) > _LONGEST or text.count("(") > _DEEPEST:
                 raise UserError("this claim is too long; split it into several")
-            comparisons += _Parser(text, measures, conditions, groups).comparisons(name)
+            comparisons += _Parser(text, measures, labels, groups).comparisons(name)
     return tuple(comparisons)
 
 
 class _Parser:
     def __init__(
-        self, text: str, measures: list[str], conditions: Conditions, groups: list[str]
+        self, text: str, measures: list[str], labels: Mapping[str, list[str]], groups: list[str]
     ) -> None:
         self.text, self.measures, self.groups = text, measures, groups
-        self.labels = {name: conditions.labels(name) for name in conditions.by}
+        self.labels = labels
         self.tokens = list(_TOKEN.finditer(text))
         self.place = 0
 

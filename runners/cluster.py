@@ -4,8 +4,8 @@ import hashlib
 import logging
 import os
 import pickle
-import sys
 import tempfile
+from asyncio import CancelledError
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -47,10 +47,9 @@ class Cluster:
     def run(self, work: Callable[[Any], Any], tasks: Iterable[Any], scratch: Path) -> Iterator[Any]:
         """The work is sent once, as a file, and each task only names it."""
         with ExitStack() as stack:
-            for module in own_modules.values():  # workers cannot import these
-                if sys.modules.get(module.__name__) is module:
-                    cloudpickle.register_pickle_by_value(module)
-                    stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            for module in own_modules():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
             content = cloudpickle.dumps(work)
         digest = hashlib.sha256(content).hexdigest()
         (scratch / digest).write_bytes(content)
@@ -62,6 +61,10 @@ class Cluster:
             raise UserError(
                 "several workers in turn died on one chunk, perhaps for lack of memory. "
                 "Finished work is kept: the same command resumes it"
+            ) from None
+        except (CancelledError, distributed.CancelledError, distributed.comm.CommClosedError):
+            raise UserError(
+                "the scheduler has gone. Finished work is kept: the same command resumes it"
             ) from None
 
 

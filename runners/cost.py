@@ -123,7 +123,9 @@ def forecast(study: Study, gaps: Sequence[Chunk], workers: int, free_bytes: int)
             tables = Layout(study).tables(numbers, participants, outputs)
             sizes = {name: encoded_size(table) for name, table in tables.items()}
     except ModelError as error:
-        raise UserError(f"a trial of the model failed: {error}") from error
+        raise UserError(
+            f"there is no estimate, as a point that was tried failed: {error}"
+        ) from error
     scale = cells / (len(numbers) * len(participants))
     rows = {name: round(scale * len(table)) for name, table in tables.items()}
     rows["summary"] = points * study.conditions.groups

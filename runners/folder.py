@@ -22,7 +22,16 @@ from filelock import FileLock, Timeout
 from cogsweep.runners import manifest as manifests
 from cogsweep.runners.chunks import Chunk
 from cogsweep.runners.manifest import Header, read_manifest
-from cogsweep.runners.paths import CLAIMS, SUMMARY, damaged, parts, sizes, whole_size
+from cogsweep.runners.paths import (
+    CLAIMS,
+    REPORT,
+    SUMMARY,
+    damaged,
+    is_our_page,
+    parts,
+    sizes,
+    whole_size,
+)
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.moments import pack, unpack
@@ -85,7 +94,8 @@ class Folder:
     def recover(self) -> Iterator[Receipt]:
         """The finished chunks with their moments. Whatever is not whole is removed."""
         self._save(self.manifest.model_copy(update={"state": "running", "sizes": {}}))
-        for name in (SUMMARY, CLAIMS):
+        # A report would describe what the folder held before.
+        for name in (SUMMARY, CLAIMS, *[REPORT] * is_our_page(self.path / REPORT)):
             (self.path / name).unlink(missing_ok=True)
         for folder in (
             _receipts(self.path),
@@ -191,7 +201,7 @@ def open_folder(path: Path, wanted: Header, overwrite: bool) -> Iterator[Folder]
             is_same = existing and not overwrite and existing.spec == wanted.spec
             yield Folder(home, scratch, existing if existing and is_same else wanted)
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 mend = "Finished work is kept: make room, and the same command resumes it"
                 raise UserError(f"the disk that holds {path} is full. {mend}") from error
             raise
@@ -205,6 +215,8 @@ def check_folder(path: Path, wanted: Header, overwrite: bool) -> Header | None:
     if path.exists() and not path.is_dir():
         raise UserError(f"{path} is a file; choose another --out")
     existing = read_manifest(path)
+    if existing is None and (path / "state" / _LOCK).exists() and (path / manifests.FILE).exists():
+        raise UserError(f"{path / manifests.FILE} is damaged; restore it, or choose another --out")
     if existing is None and (foreign := _foreign_entries(path)):
         raise UserError(
             f"{path} holds something else ({foreign[0]}) and is not a result folder, so even "

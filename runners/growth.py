@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsweep.runners.chunks import Chunk
 from cogsweep.runners.grid import Axis, Grid, build_grid
 from cogsweep.runners.manifest import Header, Manifest
 from cogsweep.runners.spec import Spec
@@ -14,12 +15,21 @@ from cogsweep.simcore.arrays import Ints
 from cogsweep.simcore.errors import UserError
 
 
-def continuing(study: Study, existing: Header | None) -> Study:
+def continuing(study: Study, existing: Header | None, finished: Sequence[Chunk]) -> Study:
     """The study, numbered to follow the folder's run if it takes in all that the folder has."""
-    if not isinstance(existing, Manifest) or existing.spec["participants"] > study.participants:
+    if not isinstance(existing, Manifest) or study.participants < fewest_participants(
+        existing, finished
+    ):
         return study
     is_same = existing.extent == Manifest.extent_of(study.described)
     return renumbered(study, existing.earlier + [existing.extent] * (not is_same)) or study
+
+
+def fewest_participants(existing: Manifest, finished: Sequence[Chunk]) -> int:
+    """An unfinished run can give up the participants whom it has not begun."""
+    planned: int = existing.spec["participants"]
+    begun = max([2, *(chunk.participants.stop for chunk in finished)])
+    return planned if existing.state == "complete" else min(planned, begun)
 
 
 def renumbered(study: Study, earlier: Sequence[Mapping[str, Any]]) -> Study | None:
@@ -40,7 +50,11 @@ def renumbered(study: Study, earlier: Sequence[Mapping[str, Any]]) -> Study | No
             return None
         is_new = np.ones(len(larger), bool)
         is_new[kept] = False
-        grid = replace(larger, cells=np.append(kept, np.flatnonzero(is_new)))
+        # The columns must stand as they do in the parts already written.
+        axes = tuple(
+            {n: new[n] for n in old} for old, new in zip(grid.axes, larger.axes, strict=True)
+        )
+        grid = replace(larger, axes=axes, cells=np.append(kept, np.flatnonzero(is_new)))
         everything = grid.ordered_by(study.shared)
         order = np.append(order, everything[everything >= len(order)])
     return replace(study, grid=grid, order=order, earlier=tuple(map(dict, earlier)))
@@ -48,7 +62,7 @@ def renumbered(study: Study, earlier: Sequence[Mapping[str, Any]]) -> Study | No
 
 def _cells_in(grid: Grid, larger: Grid) -> Ints | None:
     """For each point of one grid, its cell in another."""
-    if [list(axis) for axis in grid.axes] != [list(axis) for axis in larger.axes]:
+    if list(map(set, grid.axes)) != list(map(set, larger.axes)):
         return None
     maps = list(map(_places_in, grid.axes, larger.axes))
     if any((places < 0).any() for places in maps):
@@ -62,7 +76,7 @@ def _places_in(axis: Axis, larger: Axis) -> Ints:
     """-1 for a value that has gone. A sample can repeat a value, so repeats are matched in turn."""
 
     def rows(values: Axis) -> list[tuple[Any, ...]]:
-        columns = ([None if x != x else x for x in column.tolist()] for column in values.values())
+        columns = ([None if x != x else x for x in values[name].tolist()] for name in axis)
         return list(zip(*columns, strict=True))
 
     free: dict[tuple[Any, ...], list[int]] = {}

@@ -12,18 +12,28 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from pydantic import BaseModel, ValidationError
 
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.model import Plot
+from cogsweep.simcore.model import Column, Plot
 
 if TYPE_CHECKING:
     from cogsweep.runners.study import Study
 
 FILE = "manifest.json"
+RECOVERY = "cogsweep recovery"
 
 
 class Measure(BaseModel):
     name: str
     label: str
     kind: str
+    is_probability: bool = False
+    among: str = ""
+
+    @classmethod
+    def of(cls, column: Column) -> "Measure":
+        names = {"label": column.label or column.name, "kind": column.kind.__name__}
+        return cls(
+            name=column.name, is_probability=column.is_probability, among=column.among, **names
+        )
 
 
 class Header(BaseModel):
@@ -106,6 +116,8 @@ class Manifest(Header):
     shown: list[str]
     over: Literal["participants", "items"]
     measures: list[Measure]
+    # Whether no point leaves anything to chance. Version 1 does not say.
+    is_exact: bool | None = None
     headline: list[str]
     # For recorded tables: how to draw each, and the axis labels of its numeric columns.
     plots: dict[str, Plot]
@@ -134,7 +146,8 @@ class Manifest(Header):
         found = super().differences(wanted)
         if self.extent != wanted.extent:
             found.append(
-                "a run may gain participants and swept values, but must keep all that it has"
+                "a run can grow only if it sweeps the same parameters, and keeps every participant "
+                "and point that it has (which a larger Latin hypercube does not)"
             )
         elif not found and (self.swept != wanted.swept):
             found.append("the order of the swept parameters has changed")
@@ -166,10 +179,8 @@ def describe(study: "Study", identity: str | None = None) -> Manifest:
         conditions=list(study.conditions.by),
         by_row=not study.conditions.grouped and any(f.is_from_inputs for f in model.factors),
         over="items" if study.over_items else "participants",
-        measures=[
-            Measure(name=m.name, label=m.label or m.name, kind=m.kind.__name__)
-            for m in model.measures
-        ],
+        measures=list(map(Measure.of, model.measures)),
+        is_exact=study.is_exact,
         headline=list(model.headline or [study.numeric_measures[0].name]),
         tables=study.table_names,
         plots={table.name: table.plot for table in study.tables if table.plot},
@@ -187,6 +198,7 @@ def read_manifest(folder: Path) -> Header | None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
     kinds = {kind.model_fields["format"].default: kind for kind in (Manifest, FitManifest)}
+    kinds[RECOVERY] = FitManifest
     if not isinstance(content, dict) or str(content.get("format")) not in kinds:
         return None
     kind = kinds[content["format"]]

@@ -1,14 +1,17 @@
 """Finds a spec's model: a bundled one, or the user's own, whose source is kept with its results."""
 
+import ast
 import hashlib
+import importlib
 import inspect
 import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,9 +22,6 @@ from cogsweep.runners.text import read_bytes
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.model import Model
 from cogsweep.simcore.registry import get_model, model_names
-
-# The modules that users' files have brought in, so that an edited one is read afresh.
-own_modules: dict[str, ModuleType] = {}
 
 
 @dataclass(frozen=True)
@@ -57,27 +57,53 @@ def place_of(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{place}"
 
 
+@contextmanager
+def own_code(found: Found) -> Iterator[None]:
+    """An error in a user's `prepare` or `check` is theirs to mend, so it needs no traceback."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, UserError) or not found.sources:
+            raise
+        raise UserError(f"{found.name}: {place_of(error)}") from error
+
+
+def own_modules() -> list[ModuleType]:
+    """Those that belong to no installed library, which a worker may be unable to import."""
+    modules = ((name, module) for name, module in list(sys.modules.items()) if name != "__main__")
+    files = (
+        (module, name, vars(module).get("__file__"))
+        for name, module in modules
+        if isinstance(module, ModuleType)
+    )
+    return [
+        module
+        for module, name, file in files
+        if module.__name__ == name and file and file.endswith(".py") and not _is_library(file)
+    ]
+
+
 def _from_file(path: Path, name: str) -> Found:
-    source = read_bytes(path, megabytes=10)
-    for stale in own_modules:
-        sys.modules.pop(stale, None)
-    module, before = ModuleType(f"cogsweep_model_{_slug(path.stem)}"), set(sys.modules)
-    module.__file__, folder = str(path.resolve()), path.resolve().parent
-    sys.modules[module.__name__] = own_modules[module.__name__] = module
+    source, folder = read_bytes(path, megabytes=10), path.resolve().parent
+    module = ModuleType(f"cogsweep_model_{_slug(path.stem)}")
+    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
     sys.path.insert(0, str(folder))  # as for a script, the files beside it can be imported
     try:
+        neighbours = _neighbours(source, folder, {})
+        for loaded in [x for x in sys.modules if x.partition(".")[0] in neighbours]:
+            del sys.modules[loaded]  # it may have been edited since
+        importlib.invalidate_caches()
         exec(compile(source, module.__file__, "exec"), module.__dict__)
+        for neighbour in neighbours:  # in case only a function imports it
+            importlib.import_module(neighbour)
     except Exception as error:
         raise UserError(f"{path} could not be loaded: {place_of(error)}") from error
     finally:
         sys.path.remove(str(folder))
 
     sources = {f"model-{path.name}": source}
-    for imported in sorted(sys.modules.keys() - before - {module.__name__}):
-        file = getattr(sys.modules[imported], "__file__", None)
-        if file and Path(file).is_relative_to(folder) and not _is_library(file):
-            own_modules[imported] = sys.modules[imported]
-            sources[f"model-{imported}.py"] = Path(file).read_bytes()
+    for file in chain.from_iterable(neighbours.values()):
+        sources[f"model-{'.'.join(file.relative_to(folder).parts)}"] = file.read_bytes()
     models = {key: value for key, value in vars(module).items() if isinstance(value, Model)}
     name = name or next(iter(models), "") if len(models) == 1 else name
     if name not in models:
@@ -85,15 +111,32 @@ def _from_file(path: Path, name: str) -> Found:
     return Found(models[name], f"{path.name}:{name}", sources)
 
 
+def _neighbours(source: bytes, folder: Path, found: dict[str, list[Path]]) -> dict[str, list[Path]]:
+    """The files of the modules and packages in a folder that some source imports, and so on."""
+    for node in ast.walk(ast.parse(source)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        names += [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
+        for name in {name.partition(".")[0] for name in names} - found.keys():
+            is_package = (folder / name / "__init__.py").is_file()
+            files = sorted(folder.glob(f"{name}/**/*.py" if is_package else f"{name}.py"))
+            if files:
+                found[name] = files
+                for file in files:
+                    _neighbours(file.read_bytes(), folder, found)
+    return found
+
+
 def _slug(name: str) -> str:
     return "".join(letter if letter.isalnum() else "_" for letter in name)
 
 
+@cache
 def _is_library(file: str) -> bool:
     homes = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
-    ours = (sys.modules[f"cogsweep.{part}"].__path__[0] for part in ("runners", "simcore"))
-    path = Path(file)
-    return "site-packages" in path.parts or any(map(path.is_relative_to, (*homes, *ours)))
+    root, path = Path(__file__).parent.parent, Path(file)
+    ours = (root / part for part in ("analysis", "cli", "runners", "simcore"))
+    is_ours = any(map(path.is_relative_to, ours)) or path.parent == root / "data"
+    return is_ours or "site-packages" in path.parts or any(map(path.is_relative_to, homes))
 
 
 def _sources_of(thing: Any, seen: set[int]) -> Iterator[str]:
@@ -114,18 +157,24 @@ def _sources_of(thing: Any, seen: set[int]) -> Iterator[str]:
     elif isinstance(thing, partial):
         yield from _sources_of((thing.func, thing.args, tuple(thing.keywords.items())), seen)
     elif inspect.ismethod(thing):
-        yield from _sources_of((type(thing.__self__), thing.__func__), seen)
+        yield from _sources_of((thing.__self__, thing.__func__), seen)
     elif id(thing) in seen:
         return
     elif isinstance(thing, type) and not _is_library(_file_of(thing)):
         seen.add(id(thing))
-        yield from _sources_of(tuple(x for x in vars(thing).values() if callable(x)), seen)
+        own = (x for name, x in vars(thing).items() if callable(x) or not name.startswith("__"))
+        yield from _sources_of((*(getattr(x, "__func__", x) for x in own), *thing.__bases__), seen)
     elif isinstance(thing, FunctionType):
         seen.add(id(thing))
         yield from _function_sources(thing, seen)
+    elif not isinstance(thing, type) and not _is_library(_file_of(type(thing))):
+        seen.add(id(thing))
+        yield from _sources_of((type(thing), *getattr(thing, "__dict__", {}).values()), seen)
 
 
 def _file_of(kind: type) -> str:
+    if kind.__module__.partition(".")[0] in sys.stdlib_module_names:
+        return sysconfig.get_path("stdlib")
     return getattr(sys.modules.get(kind.__module__), "__file__", None) or kind.__module__
 
 
@@ -145,7 +194,11 @@ def _function_sources(function: FunctionType, seen: set[int]) -> Iterator[str]:
     names = dict.fromkeys(name for code in codes for name in code.co_names)
     used = [function.__globals__[name] for name in names if name in function.__globals__]
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    yield from _sources_of((*used, *enclosed, function.__defaults__), seen)
+    for module in [x for x in (*used, *enclosed) if isinstance(x, ModuleType)]:
+        if (file := vars(module).get("__file__")) and not _is_library(file):
+            used += [vars(module)[name] for name in names if name in vars(module)]
+    defaults = function.__defaults__, *(function.__kwdefaults__ or {}).values()
+    yield from _sources_of((*used, *enclosed, *defaults), seen)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

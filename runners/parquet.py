@@ -32,7 +32,8 @@ class Writer:
 
     def write(self, table: pa.Table) -> None:
         self._writer = self._writer or self._open(table.schema)
-        self._writer.write_table(table)
+        # One row group, so that readers find a participant's rows together.
+        self._writer.write_table(table, row_group_size=max(1, len(table)))
 
     def _open(self, schema: pa.Schema) -> Any:
         # Measures seldom repeat, and looking them up in a dictionary would take most of the time.

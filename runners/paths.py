@@ -10,6 +10,7 @@ from cogsweep.runners.manifest import Header
 
 SUMMARY = "summary.parquet"
 CLAIMS = "claims.parquet"
+REPORT = "report.html"
 
 
 def parts(folder: Path, table: str) -> list[Path]:
@@ -41,3 +42,9 @@ def damaged(folder: Path, manifest: Header) -> list[str]:
 
 def nearest_existing(path: Path) -> Path:
     return next(folder for folder in (path.resolve(), *path.resolve().parents) if folder.is_dir())
+
+
+def is_our_page(file: Path) -> bool:
+    return (
+        file.is_file() and b'<meta name="generator" content="cogsweep">' in file.read_bytes()[:200]
+    )

@@ -12,16 +12,25 @@ from cogsweep.simcore.errors import UserError
 
 def check_repeatable(study: Study, gap: Chunk) -> None:
     """One participant's numbers at one point must be the same alone as in company."""
-    numbers, participants = study.order[gap.places[:2]], gap.participants[:2]
+    count, participants = len(gap.places), gap.participants[:2]
+    steps = sorted({0, min(1, count - 1), count // 2, count - 1})
+    numbers = study.order[[gap.places[step] for step in steps]]
     with suppress(ModelError):  # the run itself reports that
         with blamed_on_the_model():
             together = study.simulate(numbers, participants)
-            alone = study.simulate(numbers[-1:], participants[-1:])
+            each = [study.simulate(number, participants[-1:]) for number in numbers[:, None]]
         for name in (measure.name for measure in study.numeric_measures):
-            first, again = (np.asarray(x[name], float)[-1, -1] for x in (together, alone))
-            if not np.allclose(first, again, rtol=1e-9, atol=1e-12, equal_nan=True):
-                raise UserError(
-                    f"{study.model.name} gave another {name} when a participant ran again at the "
-                    "same point. Take random numbers from block.uniforms or block.normals, not "
-                    "from NumPy's generators, and let nothing depend on what else is in the block"
-                )
+            alone = [np.asarray(outputs[name], float)[0, 0] for outputs in each]
+            if not np.allclose(np.asarray(together[name], float)[-1], alone, 1e-9, 1e-12, True):
+                raise _refusal(study, name)
+
+
+def _refusal(study: Study, name: str) -> UserError:
+    paired = "; or it cannot take paired blocks, so drop can_pair" * bool(
+        study.variations and study.model.can_pair
+    )
+    return UserError(
+        f"{study.model.name} gave another {name} when a participant ran again at the same point. "
+        "Take random numbers from block.uniforms or block.normals, not from NumPy's generators, "
+        f"and let nothing depend on what else is in the block{paired}"
+    )

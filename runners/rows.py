@@ -9,6 +9,7 @@ from cogsweep.runners.parquet import text_column
 from cogsweep.runners.study import Study
 from cogsweep.simcore.arrays import Array, Ints
 from cogsweep.simcore.block import Labels, Outputs, Rows
+from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.model import Column, ExtraTable
 
 _TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
@@ -87,4 +88,7 @@ def _column(declared: Column, values: Array | Labels) -> pa.Array:
         return text_column(values)
     if declared.kind is str:
         return pa.array(values, pa.string(), from_pandas=True).dictionary_encode()
-    return pa.array(values, from_pandas=declared.nullable).cast(_TYPES[declared.kind])
+    try:
+        return pa.array(values, from_pandas=declared.nullable).cast(_TYPES[declared.kind])
+    except pa.ArrowInvalid:
+        raise UserError(f"{declared.name} is declared as whole numbers, and is not") from None

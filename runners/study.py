@@ -13,7 +13,7 @@ from pydantic import Field
 from cogsweep.runners.claims import Comparison, parse_claims
 from cogsweep.runners.conditions import Conditions, build_conditions
 from cogsweep.runners.grid import Grid, build_grid
-from cogsweep.runners.own_models import find_model
+from cogsweep.runners.own_models import Found, find_model, own_code
 from cogsweep.runners.sources import Sources, read_sources
 from cogsweep.runners.spec import Origin, Section, Spec, SpecSource, read_spec, validate
 from cogsweep.simcore.arrays import Flags, Ints
@@ -121,6 +121,11 @@ def reopen_study(described: Mapping[str, Any], folder: Path) -> Study:
 
 def check_spec(spec: Spec, origin: Origin) -> Study:
     found = find_model(spec.model, origin.folder)
+    with own_code(found):
+        return _study(spec, origin, found)
+
+
+def _study(spec: Spec, origin: Origin, found: Found) -> Study:
     model = found.model
     participants, seed = int(PARTICIPANTS.accept(spec.participants)), int(SEED.accept(spec.seed))
     with located("record"):
@@ -129,6 +134,8 @@ def check_spec(spec: Spec, origin: Origin) -> Study:
         sources = read_sources(model, spec.inputs, origin.folder)
         sources.files.update(found.sources)
         design = model.prepare(sources.values)
+    if not isinstance(design, Design):
+        raise UserError(f"{model.name}'s prepare must return a Design")
     for note in design.notes:
         logger.warning(note)
 
@@ -145,7 +152,8 @@ def check_spec(spec: Spec, origin: Origin) -> Study:
         )
     numeric = [measure.name for measure in model.measures if measure.kind is not str]
     groups = grid.swept[GROUP.name].tolist() if GROUP.name in grid.swept else []
-    comparisons = parse_claims(spec.claims, numeric, conditions, groups)
+    labels = {name: conditions.labels(name) for name in conditions.by} if spec.claims else {}
+    comparisons = parse_claims(spec.claims, numeric, labels, groups)
     is_exact = not variations
     for start in range(0, len(grid), _POINTS_CHECKED_AT_ONCE):
         numbers = np.arange(start, min(len(grid), start + _POINTS_CHECKED_AT_ONCE))

@@ -15,7 +15,7 @@ from cogsweep.runners.cost import Forecast, choose_sizes, could_fill, forecast, 
 from cogsweep.runners.executor import Engine, count_workers, open_engine
 from cogsweep.runners.failures import attempt, blamed_on_the_model, successes
 from cogsweep.runners.folder import Folder, check_folder, finished_chunks, open_folder, out_path
-from cogsweep.runners.growth import continuing
+from cogsweep.runners.growth import continuing, fewest_participants
 from cogsweep.runners.manifest import Manifest, describe, read_manifest
 from cogsweep.runners.parquet import Writer
 from cogsweep.runners.paths import CLAIMS, SUMMARY
@@ -94,10 +94,16 @@ def _survey(
     study = build_study(spec, changes)
     path = out_path(out, study.name)
     existing = read_manifest(path)
-    study = study if overwrite else continuing(study, existing)
-    manifest = describe(study, existing.fingerprint if existing and study.earlier else None)
-    check_folder(path, manifest, overwrite)
     finished = finished_chunks(path, existing) if existing and not overwrite else []
+    study = study if overwrite else continuing(study, existing, finished)
+    manifest = describe(study, existing.fingerprint if existing and study.earlier else None)
+    if isinstance(existing, Manifest) and finished:
+        fewest = fewest_participants(existing, finished)
+        if study.participants < fewest < existing.spec["participants"]:
+            logger.warning(
+                f"To end the run in {path} where it is, use --set participants={fewest}."
+            )
+    check_folder(path, manifest, overwrite)
     gaps = missing(_whole(study), finished)
     if gaps and study.is_own:
         check_repeatable(study, max(gaps, key=lambda gap: gap.cells))

@@ -46,13 +46,23 @@ class Factor:
 
 @dataclass(frozen=True)
 class Column:
-    """A measure, or a column of an extra table. `label` is for axes, and includes the unit."""
+    """A measure, or a column of an extra table. `label` is for axes, and includes the unit.
+
+    `is_probability` says that it is the chance of a response, from which `power` can sample trials.
+    If the last factor's levels are a trial's possible responses, `among` names that factor.
+    """
 
     name: str
     meaning: str
     kind: type = float
     nullable: bool = False
     label: str = ""
+    is_probability: bool = False
+    among: str = ""
+
+    def __post_init__(self) -> None:
+        if self.kind not in (float, int, bool, str):
+            raise UserError(f"the kind of {self.name} must be float, int, bool or str")
 
 
 @dataclass(frozen=True)
@@ -155,6 +165,11 @@ class Model:
         names += [f"{m.name}{ending}".casefold() for m in self.measures for ending in ("_sd", "_n")]
         for name in (name for name in names if names.count(name) > 1):
             raise UserError(f"{self.name}: two columns of the results would be called {name!r}")
+        for name in set(self.headline) - {measure.name for measure in self.measures}:
+            raise unknown("headline measure", name, (measure.name for measure in self.measures))
+        keys = {*_RESERVED[:3], *(each.name for each in named[: -len(self.measures)])}
+        for name in {column.name for table in self.tables for column in table.columns} & keys:
+            raise UserError(f"{self.name}: two columns of a table would be called {name!r}")
         for name in (table.name for table in self.tables):
             if not name.isidentifier() or name in ("results", "inputs", "state", "figures"):
                 raise UserError(f"{self.name}: a table cannot be called {name!r}")
@@ -176,15 +191,18 @@ class Model:
         """`fixed` has the parameters that are the same for every point and participant."""
         levels: dict[str, Sequence[Any]] = {}
         for factor in self.factors:
-            levels[factor.name] = (
-                design.levels[factor.name] if factor.is_from_inputs else factor.levels
-            )
+            found = design.levels.get(factor.name, ()) if factor.is_from_inputs else factor.levels
             if factor.counted_by and factor.counted_by not in fixed:
                 raise UserError(
                     f"{factor.counted_by} sets the number of conditions, so it takes one value"
                 )
             if factor.counted_by:
-                levels[factor.name] = range(1, int(fixed[factor.counted_by]) + 1)
+                found = range(1, int(fixed[factor.counted_by]) + 1)
+            if not 0 < len(found) == len(set(found)):
+                raise UserError(
+                    f"{self.name}: the factor {factor.name} needs levels, all different"
+                )
+            levels[factor.name] = found
         return levels
 
     def tables_named(self, names: Sequence[str]) -> tuple[ExtraTable, ...]:

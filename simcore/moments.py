@@ -31,6 +31,11 @@ def over_groups(values: Floats, group_of: Ints, groups: int) -> Floats:
     return moments.reshape(3, *values.shape[:-1], groups)
 
 
+def of_differences(values: Floats, runs: Ints, columns: Ints) -> Floats:
+    """(3, runs, pairs): each column less each later one, over each (start, stop) of rows."""
+    return _differences(np.array(values, order="C"), np.array(runs, order="C"), np.array(columns))
+
+
 def merge(into: Floats, rows: Ints, more: Floats) -> None:
     """Add `more` (3, n, cells) to the given n rows of `into` (3, all rows, cells)."""
     _merge(into, rows, np.ascontiguousarray(more))
@@ -72,6 +77,26 @@ def _add_rows(flat: Floats, rows: int, cells: int) -> Floats:
             squares += where(gap == gap, gap * gap, 0.0)
         for kind, found in enumerate((count, mean, squares)):
             store(moments, (kind, start), found)
+    return moments
+
+
+@jit
+def _differences(values: Floats, runs: Ints, columns: Ints) -> Floats:
+    moments = np.zeros((3, len(runs), len(columns) * (len(columns) - 1) // 2))
+    for run in range(len(runs)):
+        rows, pair = values[runs[run, 0] : runs[run, 1]], 0
+        for place, first in enumerate(columns):
+            for second in columns[place + 1 :]:
+                count, summed, squares = 0.0, 0.0, 0.0
+                for row in range(len(rows)):
+                    gap = rows[row, first] - rows[row, second]
+                    count, summed = (count + 1, summed + gap) if gap == gap else (count, summed)
+                mean = summed / max(count, 1.0)
+                for row in range(len(rows)):
+                    gap = rows[row, first] - rows[row, second] - mean
+                    squares += gap * gap if gap == gap else 0.0
+                moments[0, run, pair], moments[1, run, pair] = count, mean
+                moments[2, run, pair], pair = squares, pair + 1
     return moments
 
 

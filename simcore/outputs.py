@@ -8,7 +8,7 @@ import numpy as np
 from cogsweep.simcore.arrays import Array
 from cogsweep.simcore.block import Block, Labels, Outputs, Rows
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.model import Model
+from cogsweep.simcore.model import Column, Model
 
 PARTICIPANT_AXIS, POINT_AXIS = 0, 1
 
@@ -25,12 +25,13 @@ def conformed(model: Model, block: Block, conditions: int) -> Outputs:
         if not isinstance(given, Mapping) or name not in given:
             raise DeclarationError(f"{model.name}'s simulate must return a dict that has {name!r}")
         if name in block.record:
-            if not isinstance(given[name], Rows):
-                raise DeclarationError(f"{model.name}'s simulate must return {name} as Rows")
-            outputs[name] = given[name]
+            outputs[name] = _checked_rows(model, name, given[name], shape)
             continue
         output: Any = given[name]
+        if np.ma.isMaskedArray(output):
+            output = np.ma.filled(output.astype(float), np.nan)
         values = np.asarray(output.codes if isinstance(output, Labels) else output)
+        _check_kind(model, next(m for m in model.measures if m.name == name), output, values)
         if values.shape != shape:
             sizes = zip(values.shape[:2], shape, strict=False)
             if values.shape[2:] != shape[2:] or any(size not in (1, full) for size, full in sizes):
@@ -41,6 +42,30 @@ def conformed(model: Model, block: Block, conditions: int) -> Outputs:
             values = np.broadcast_to(values, shape)
         outputs[name] = output._replace(codes=values) if isinstance(output, Labels) else values
     return outputs
+
+
+def _check_kind(model: Model, measure: Column, output: Any, values: Array) -> None:
+    is_text = isinstance(output, Labels) or values.dtype.kind in "OUS"
+    if is_text != (measure.kind is str):
+        needs = (
+            "text" if measure.kind is str else "numbers, with NaN for none; for text, use kind=str"
+        )
+        raise DeclarationError(f"{model.name}'s {measure.name} must be {needs}")
+    if (
+        measure.kind is bool
+        and values.dtype != bool
+        and ((values != 0) & (values != 1) & (values == values)).any()
+    ):
+        raise DeclarationError(f"{model.name}'s {measure.name} must be true or false, or 1 or 0")
+
+
+def _checked_rows(model: Model, name: str, rows: Any, shape: tuple[int, ...]) -> Rows:
+    if not isinstance(rows, Rows):
+        raise DeclarationError(f"{model.name}'s simulate must return {name} as Rows")
+    for axis, places, size in zip(rows._fields, rows[:3], shape, strict=False):
+        if places is not None and len(places) and not 0 <= places.min() <= places.max() < size:
+            raise DeclarationError(f"{model.name}'s {name}: {axis} counts from 0 within the block")
+    return rows
 
 
 def joined(pieces: Sequence[Outputs], axis: int) -> Outputs:

@@ -1,5 +1,6 @@
 """A real Dask scheduler and worker processes, on loopback."""
 
+import importlib
 import os
 import socket
 from pathlib import Path
@@ -45,6 +46,12 @@ def test_one_worker_two_workers_and_dask_give_the_same_rows(client, cut_into):
         for table in one.manifest.tables:
             assert_frame_equal(load(other).rows(table), one.rows(table), check_exact=True)
         assert_frame_equal(load(other).summary, one.summary, rtol=1e-12)
+
+
+def test_a_model_from_a_module_that_workers_cannot_import(client, monkeypatch):
+    monkeypatch.syspath_prepend(new("own_model")[0].parent.resolve())
+    spec = {"model": importlib.import_module("detection").MODEL, "participants": 20}
+    assert_frame_equal(load(run(spec, "a", scheduler=client)).rows(), load(run(spec, "b")).rows())
 
 
 def test_a_fit_through_the_command(client):

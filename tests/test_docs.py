@@ -14,17 +14,20 @@ from support import ROOT, command
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
 
 
-def blocks(language):
+def blocks(language, pages=PAGES):
     return [
         pytest.param(code, id=page.stem)
-        for page in PAGES
+        for page in pages
         for code in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     ]
 
 
-@pytest.mark.parametrize("code", blocks("python"))
-def test_python(code):
-    exec(code, {})
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks("python", [p])], ids=lambda p: p.stem)
+def test_python(page):
+    """A page's blocks run in order, as a notebook's cells do."""
+    names = {}
+    for block in blocks("python", [page]):
+        exec(block.values[0], names)
 
 
 @pytest.mark.parametrize("code", blocks("toml"))

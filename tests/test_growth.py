@@ -11,7 +11,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from cogsweep.analysis import load
-from cogsweep.runners import dry_run, run
+from cogsweep.runners import dry_run, run, sweep
 from cogsweep.simcore import UserError
 
 from support import ROOT, TOY, snapshot, toy
@@ -113,8 +113,8 @@ def test_a_grown_runs_own_figures_show_the_right_point():
     ("change", "message"),
     [
         ({"participants": 2}, "participants was 3 and is now 2"),
-        ({"sweep": {"gain": [1, 3, 4]}}, "must keep all that it has"),
-        ({"sweep": {"gain": [1, 2], "w_right": [0, 1]}}, "must keep all that it has"),
+        ({"sweep": {"gain": [1, 3, 4]}}, "can grow only if"),
+        ({"sweep": {"gain": [1, 2], "w_right": [0, 1]}}, "can grow only if"),
         ({"participants": 9, "seed": 1}, "run: seed was 0 and is now 1. Choose"),
         ({"vary": {"gain": {"sd": 1}}}, "vary was not set"),
     ],
@@ -125,6 +125,26 @@ def test_any_other_difference_is_refused(change, message):
     with pytest.raises(UserError, match=message):
         run(spec | change, "out")
     assert snapshot("out") == before
+
+
+def test_a_new_point_can_come_first_and_name_another_parameter_first():
+    points = [{"gain": 2}, {"w_left": 2}]
+    run(toy(points=points), "out")
+    path = run(toy(points=[{"w_left": 3}, *points]), "out")
+    assert polars.read_parquet(path / "results").filter(item="a")["score"].to_list() == [2, 3, 4]
+
+
+def test_a_growth_that_was_stopped_can_end_where_it_is(cut_into, monkeypatch, caplog):
+    run(toy(participants=3), "out")
+    cut_into(2, 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(sweep, "successes", lambda outcomes, *_: next(outcomes) and 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            run(toy(participants=3001), "out", jobs=1)
+    with pytest.raises(UserError, match="participants was 3001"):
+        run(toy(participants=3), "out")
+    assert "--set participants=5" in caplog.text
+    assert load(run(toy(participants=5), "out")).rows(item="a").score.tolist() == [1, 2, 3, 4, 5]
 
 
 def test_columns_cannot_change_places():

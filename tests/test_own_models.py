@@ -1,8 +1,11 @@
 """Models that users write."""
 
+import importlib
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -58,10 +61,13 @@ MODEL = Model("gcm", "", [Parameter("x", 1.0, "")], [], [Column("y", "")],
 
 
 @pytest.mark.parametrize("edited", ["mine.py", "helper.py"])
-def test_an_edited_source_is_refused_and_reading_runs_no_code(edited):
+def test_an_edited_source_is_refused_and_reading_runs_no_code(edited, monkeypatch):
     Path("lab").mkdir()
     Path("lab/mine.py").write_text(SOURCE)
     Path("lab/helper.py").write_text("GAIN = 3")
+    monkeypatch.syspath_prepend("lab")
+    sys.modules.pop("helper", None)
+    importlib.import_module("helper")  # as a notebook might have
     spec = {"model": "lab/mine.py:MODEL", "sweep": {"x": [1, 2, 3]}}
     before = snapshot(run(spec, "out"))
     assert Path("out/inputs/model-mine.py").read_text() == SOURCE
@@ -91,9 +97,69 @@ def test_an_object_is_known_by_its_code_and_its_constants():
             run({"model": other, "participants": 2}, "out")
 
 
+def variants(gain):
+    class Constants:
+        GAIN = gain
+
+    class Simulate:
+        def __init__(self):
+            self.gain = gain
+
+        def __call__(self, block):
+            return {"y": self.gain * block.values("x")}
+
+    helper = ModuleType("helper")
+    helper.__file__, helper.GAIN = "helper.py", gain
+    return [
+        Simulate(),
+        lambda block: {"y": Constants.GAIN * block.values("x")},
+        lambda block: {"y": helper.GAIN * block.values("x")},
+        lambda block, *, k=gain: {"y": k * block.values("x")},
+    ]
+
+
+@pytest.mark.parametrize("way", range(4))
+def test_an_objects_constant_is_watched_wherever_it_is_kept(way):
+    for _ in range(2):
+        run({"model": line(variants(2)[way])}, "out")
+    with pytest.raises(UserError, match="has changed"):
+        run({"model": line(variants(3)[way])}, "out")
+
+
+def test_a_model_that_reads_only_the_first_points_value_is_refused():
+    parameters = [Parameter("x", 1.0, ""), Parameter("z", 1.0, "")]
+    model = line(lambda b: {"y": b.points["x"][0] * b.values("z")}, parameters=parameters)
+    with pytest.raises(UserError, match="what else is in the block"):
+        run({"model": model, "sweep": {"x": [1, 2], "z": [1, 2, 3]}})
+
+
+def test_a_mask_is_null():
+    masked = line(
+        lambda b: {"y": np.ma.masked_greater(b.values("x"), 1)},
+        measures=[Column("y", "", nullable=True)],
+    )
+    assert load(run({"model": masked, "sweep": {"x": [1, 2]}})).summary.y_n.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"measures": [Column("y", "", bool)]}, "must be true or false"),
+        ({"factors": [Factor("f", "")]}, "f needs levels"),
+        ({"factors": [Factor("f", "", ["a", "a"])]}, "all different"),
+        ({"prepare": lambda inputs: {}}, "must return a Design"),
+        ({"check": lambda points, data: points["z"]}, "KeyError: 'z' (test_own_models.py"),
+    ],
+)
+def test_a_declaration_that_does_not_match(change, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        run({"model": line(**change)})
+
+
 @pytest.mark.parametrize(
     ("simulate", "message"),
     [
+        (lambda block: {"y": np.full((1, 1, 1), "a")}, "for text, use kind=str"),
         (lambda block: {"z": 1}, "must return a dict that has 'y'"),
         (lambda block: {"y": block.points["x"]}, "must be (participants, points, conditions)"),
         (lambda block: {"y": np.random.default_rng().random((*block.shape, 1))}, "block.uniforms"),

@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cogsweep.analysis import geometry
-from cogsweep.analysis.figures import selection, style
+from cogsweep.analysis import geometry, selection
+from cogsweep.analysis.figures import style
+from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
 from cogsweep.simcore.arrays import Floats, Points
 from cogsweep.simcore.block import Block
@@ -146,9 +147,7 @@ def _panels(
     result: Stored, where: dict[str, Any], **options: Any
 ) -> tuple[Figure, Iterator[tuple[Axes, int]]]:
     points = _points(result, where)
-    figure, panels = selection.facets(
-        points, selection.varying(points, result.manifest.swept), **options
-    )
+    figure, panels = facets(points, selection.varying(points, result.manifest.swept), **options)
     return figure, ((axes, rows["point"].iloc[0]) for axes, rows in panels)
 
 

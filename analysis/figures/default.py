@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 
 from cogsweep.analysis import inference
 from cogsweep.analysis.figures import plots, style
-from cogsweep.analysis.figures.selection import combinations, facets, select, varying
+from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import label
+from cogsweep.analysis.selection import combinations, select, varying
 from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.errors import UserError
 
@@ -30,6 +31,8 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
     frame = select(inference.means(result, measure), where)
     if frame["mean"].isna().all():
         raise UserError(f"no row has any {result.measure(measure).name}; choose another --measure")
+    if manifest.earlier:  # a grown run has its new values last
+        frame = frame.sort_values(manifest.swept or "point", kind="stable")
     note = inference.interval_note(result)
     conditions = varying(frame, manifest.conditions)
     # A factor that is a number, such as the block of training, can have an axis of its own.

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cogsweep.analysis.figures import selection
+from cogsweep.analysis import selection
+from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.fit_folder import StoredFit
 from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.errors import unknown
@@ -35,4 +36,4 @@ def group_panels(
     if count > room:
         rows = rows[rows.groupby(fit.by, sort=False).ngroup() < room]
         shown = f" The first {room} of {count:,} groups."
-    return *selection.facets(rows, [*fit.by, *also], **options), shown
+    return *facets(rows, [*fit.by, *also], **options), shown

@@ -6,8 +6,9 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from cogsweep.analysis import inference
-from cogsweep.analysis.figures import plots, selection, style
+from cogsweep.analysis import inference, selection
+from cogsweep.analysis.figures import plots, style
+from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
 from cogsweep.simcore.errors import UserError, unknown
 
@@ -32,8 +33,8 @@ def scatter(result: Stored, measure: str | None, against: str, where: dict[str, 
         raise UserError(f"no row has any {name.name}; choose another --measure")
 
     split = selection.varying(frame, [*result.manifest.swept, *result.manifest.factors[1:]])
-    figure, facets = selection.facets(frame, split, size=(3.2, 2.8) if split else (4, 3.2))
-    for axes, rows in facets:
+    figure, drawn = facets(frame, split, size=(3.2, 2.8) if split else (4, 3.2))
+    for axes, rows in drawn:
         dots = rows[[against, "mean"]].dropna()
         look = {"s": 12, "linewidth": 0, "alpha": min(0.9, 12 / (1 + len(dots)) ** 0.5)}
         sns.scatterplot(dots, x=against, y="mean", ax=axes, color=style.colours(1)[0], **look)

@@ -58,6 +58,15 @@ def heat_map(
     return mesh
 
 
+def region_map(axes: Axes, frame: pd.DataFrame, x: str, y: str, code: str, colours: Array) -> None:
+    """Each cell in the colour that its code gives; white where there is no point."""
+    grid = frame.pivot_table(code, y, x, "first", dropna=False)
+    edges = _cells(axes, "x", grid.columns.to_numpy()), _cells(axes, "y", grid.index.to_numpy())
+    cells = np.where(grid.isna().to_numpy()[..., None], 1.0, colours[grid.fillna(0).to_numpy(int)])
+    axes.pcolormesh(*edges, cells, linewidth=0, rasterized=True)
+    axes.set(xlabel=plain(x), ylabel=plain(y))
+
+
 def whole_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
@@ -92,13 +101,16 @@ def fit_scale(axes: Axes, which: str, values: Array) -> None:
 
 def _cells(axes: Axes, which: str, centres: Array) -> Array:
     """Set up an axis of a heat map, and return its cells' edges. Uneven values get equal cells."""
-    is_log = _is_logarithmic(centres)
-    scaled = np.log(centres) if is_log else centres.astype(float)
-    if np.diff(scaled).max() < 2 * np.diff(scaled).min():
-        fit_scale(axes, which, centres)
-        return np.asarray(np.exp(_halfway(scaled)) if is_log else _halfway(scaled))
-    ticks = np.arange(0, len(centres), -(-len(centres) // 7))
-    getattr(axes, f"set_{which}ticks")(ticks, [f"{value:.3g}" for value in centres[ticks]])
+    is_scale = centres.dtype.kind in "if" and len(centres) > 4
+    if is_scale:
+        is_log = _is_logarithmic(centres)
+        scaled = np.log(centres) if is_log else centres.astype(float)
+        if np.diff(scaled).max() < 2 * np.diff(scaled).min() or len(centres) > 200:
+            fit_scale(axes, which, centres)
+            return np.asarray(np.exp(_halfway(scaled)) if is_log else _halfway(scaled))
+    ticks = np.arange(0, len(centres), -(-len(centres) // (7 if is_scale else 20)))
+    names = [f"{value:.3g}" if is_scale else plain(value) for value in centres[ticks]]
+    getattr(axes, f"set_{which}ticks")(ticks, names)
     return np.arange(len(centres) + 1) - 0.5
 
 

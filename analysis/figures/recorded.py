@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cogsweep.analysis import inference
-from cogsweep.analysis.figures import plots, selection, style
+from cogsweep.analysis import inference, selection
+from cogsweep.analysis.figures import plots, style
+from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import label
 from cogsweep.analysis.tables import condition_labels
@@ -53,8 +54,8 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
         )
         y_label = labels[y]
 
-    figure, facets = selection.facets(curves, panels, size=(4, 2.6), sharey=not plot.panels)
-    for axes, shown in facets:
+    figure, drawn = facets(curves, panels, size=(4, 2.6), sharey=not plot.panels)
+    for axes, shown in drawn:
         lines = shown.groupby(_LINE, sort=False)
         if len(lines) > _MOST_LINES:
             raise UserError(

@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from cogsweep.analysis import inference
-from cogsweep.analysis.figures import selection, style
+from cogsweep.analysis import inference, selection
+from cogsweep.analysis.figures import style
 from cogsweep.analysis.folder import Stored
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.models.stroop.network import COLORS, TASKS

@@ -78,10 +78,10 @@ def line_looks(count: int) -> list[dict[str, Any]]:
     return [{"color": colour, "linestyle": dashes} for colour, dashes in pairs]
 
 
-def plain(value: Any) -> str:
+def plain(value: Any, longest: int = _LONGEST_LABEL) -> str:
     """A user's label, shortened if need be, and never taken for mathematics."""
     text = " ".join(label(value).split())
-    text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+    text = text if len(text) <= longest else f"{text[: longest - 1]}…"
     return text.replace("$", r"\$")
 
 
@@ -102,5 +102,5 @@ def legend(figure: Figure, values: "pd.Series[Any]", title: str, lines: bool = F
 
 
 def caption(figure: Figure, text: str) -> None:
-    lines = textwrap.fill(text[0].upper() + text[1:], int(figure.get_figwidth() * 16))
+    lines = textwrap.fill(text[0].upper() + text[1:], int(figure.get_figwidth() * 15))
     figure.supxlabel(lines, fontsize="small", color=GREY, parse_math=False)

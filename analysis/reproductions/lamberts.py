@@ -1,10 +1,11 @@
 """Lamberts (1996): whether a model gives the human order depends on its distance metric."""
 
+import pandas as pd
 from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 
 from cogsweep.analysis.figures import checkerboard, plots, style
-from cogsweep.analysis.reproduce import Paper, Results, table_of
+from cogsweep.analysis.reproduce import Paper, Results, checked, table_of
 
 
 def _introduction(_: Results) -> str:
@@ -25,6 +26,26 @@ def _crossovers(results: Results) -> str:
         f"{claims['c'].nunique()} values of c from {claims['c'].min():g} to {claims['c'].max():g}"
     )
     return "\n".join([*lines, "", f"Tried at {span}."])
+
+
+def _findings(results: Results) -> str:
+    claims = results["lamberts_map"].claims()
+
+    def holds(learner: str, r: float) -> "pd.Series[bool]":
+        return claims["verdict"][(claims["learner"] == learner) & (claims["r"] == r)] == "holds"
+
+    return checked(
+        (
+            "With r = 1, the exemplar learner gives the human order at no c tried.",
+            not holds("exemplar", 1).any(),
+        ),
+        ("With r = 2, it gives the human order at every c tried.", holds("exemplar", 2).all()),
+        ("With r = 1.1, that depends on c.", holds("exemplar", 1.1).nunique() == 2),
+        (
+            "With r = 2, the prototype learner gives the human order too.",
+            holds("prototype", 2).all(),
+        ),
+    )
 
 
 @style.styled
@@ -53,6 +74,7 @@ PAPER = Paper(
         "The question": _introduction,
         "Accuracy by learner and metric": table_of("lamberts"),
         "Where the exemplar learner gives the human order": _crossovers,
+        "Findings": _findings,
     },
     figures={
         "stimuli": lambda results: checkerboard.stimuli(seed=1),

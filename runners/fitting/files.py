@@ -143,6 +143,9 @@ def _by_key(names: Iterable[str]) -> dict[str, str]:
 
 def _sources(file: Any, folder: Path) -> dict[str, Any]:
     """Each source by its `source_file`, which is empty for a single table."""
+    # A manifest lists its copies so, and can then serve as a spec.
+    if isinstance(file, Mapping) and file and all(isinstance(x, str) for x in file.values()):
+        return dict(file)
     if not isinstance(file, str | Path):
         return {"": file}
     pattern = Path(file).expanduser()

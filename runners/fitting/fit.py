@@ -45,7 +45,18 @@ def fit(
 
     The arguments are those of `run`. In a dict, a DataFrame can stand for a file.
     """
-    workers, plan = count_workers(jobs), build_plan(spec, set)
+    workers = count_workers(jobs)
+    return run_plan(build_plan(spec, set), out, workers, overwrite, progress, scheduler)
+
+
+def run_plan(
+    plan: Plan,
+    out: str | Path | None,
+    workers: int,
+    overwrite: bool,
+    progress: bool,
+    scheduler: Any,
+) -> Path:
     path, start = out_path(out, plan.manifest.name), time.perf_counter()
     check_folder(path, plan.manifest, overwrite)
     with (
@@ -131,7 +142,7 @@ def _name(plan: Plan, chunk: Chunk) -> str:
 
 def _fit_chunk(plan: Plan, folder: Folder, tally: _Tally, workers: int, chunk: Chunk) -> Chunk:
     candidate = plan.candidates[chunk.participants.start]
-    crew = Crew(partial(_spread, workers), workers, partial(tally.add, chunk))
+    crew = Crew(partial(spread, workers), workers, partial(tally.add, chunk))
     with blamed_on_the_model():
         tables = candidate.fit(candidate.order[chunk.places.start : chunk.places.stop], crew)
     with folder.drafting() as drafts:
@@ -142,7 +153,7 @@ def _fit_chunk(plan: Plan, folder: Folder, tally: _Tally, workers: int, chunk: C
     return chunk
 
 
-def _spread(workers: int, work: Callable[[slice], None], pieces: list[slice]) -> None:
+def spread(workers: int, work: Callable[[slice], None], pieces: list[slice]) -> None:
     if min(workers, len(pieces)) < 2:
         one_by_one(work, pieces)
     else:

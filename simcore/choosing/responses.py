@@ -33,7 +33,13 @@ def choice_model(
         parameters=(*parameters, trials),
         factors=(Factor("stimulus", "a row of stimuli"), Factor("response", "one of responses")),
         measures=(
-            Column("probability", "chance of this response", label="response probability"),
+            Column(
+                "probability",
+                "chance of this response",
+                label="response probability",
+                is_probability=True,
+                among="response",
+            ),
             *measures,
             Column("count", "times it was sampled; null if trials is 0", int, True, "responses"),
         ),

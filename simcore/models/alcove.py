@@ -225,7 +225,11 @@ MODEL = Model(
         ),
     ),
     factors=(Factor("block", "of training, from 1", counted_by="blocks"),),
-    measures=(Column("error", "mean of 1 - P(right) over the block", label="P(error)"),),
+    measures=(
+        Column(
+            "error", "mean of 1 - P(right) over the block", label="P(error)", is_probability=True
+        ),
+    ),
     tables=(
         ExtraTable(
             "trials",

@@ -101,7 +101,12 @@ MODEL = Model(
     parameters=_PARAMETERS,
     factors=(Factor("item", "the kind of test item", ITEMS),),
     measures=(
-        Column("accuracy", "probability of choosing the right category", label="P(correct)"),
+        Column(
+            "accuracy",
+            "probability of choosing the right category",
+            label="P(correct)",
+            is_probability=True,
+        ),
     ),
     simulate=_simulate,
     check=_check,

@@ -95,7 +95,14 @@ _INPUTS = (
 )
 
 _MEASURES = (
-    Column("accuracy", "highest chance of the right forced choice", float, True, "P(correct)"),
+    Column(
+        "accuracy",
+        "highest chance of the right forced choice",
+        float,
+        True,
+        "P(correct)",
+        is_probability=True,
+    ),
     Column("cycles", "first cycle with a word recognised", int, True, "recognition time (cycles)"),
     Column("winner", "the word recognised", str, True),
     Column("time", "that crossing, between cycles", float, True, "recognition time (cycles)"),

@@ -1,7 +1,7 @@
-"""Chooses the rows that a figure shows, and deals them into panels."""
+"""Deals a figure's rows into panels."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,47 +10,15 @@ from matplotlib.figure import Figure
 
 from cogsweep.analysis.figures import style
 from cogsweep.analysis.formats import label
-from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.analysis.selection import combinations
+from cogsweep.simcore.errors import UserError
 
 _MOST_PANELS = 24
 _TITLE_WIDTH = 34
 
 
-def matching(frame: pd.DataFrame, where: dict[str, Any]) -> dict[str, list[Any]]:
-    """The frame's own values that were asked for, exactly or as a table prints them."""
-    chosen: dict[str, list[Any]] = {}
-    for name, wanted in where.items():
-        if name not in frame:
-            raise unknown("column", name, frame.columns)
-        present, chosen[name] = frame[name].drop_duplicates().tolist(), []
-        for value in wanted if isinstance(wanted, list) else [wanted]:
-            found = (
-                [value] if value in present else [x for x in present if label(x) == label(value)]
-            )
-            if not found:
-                raise unknown(name, value, map(label, present))
-            chosen[name] += found
-    return chosen
-
-
-def select(frame: pd.DataFrame, where: dict[str, Any]) -> pd.DataFrame:
-    for name, values in matching(frame, where).items():
-        frame = frame[frame[name].isin(values)]
-    if frame.empty:
-        raise UserError("there is nothing to draw: no row has all of the chosen values")
-    return frame.copy()
-
-
-def varying(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
-    return [name for name in names if name in frame and frame[name].nunique(dropna=False) > 1]
-
-
-def combinations(frame: pd.DataFrame, names: Iterable[str]) -> int:
-    return len(frame[columns].drop_duplicates()) if (columns := list(names)) else 1
-
-
 def facets(
-    frame: pd.DataFrame, names: list[str], **options: Any
+    frame: pd.DataFrame, names: list[str], labels_all: bool = False, **options: Any
 ) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
     """A titled panel for each combination of the named columns, with its rows."""
     count = combinations(frame, names)
@@ -69,12 +37,12 @@ def facets(
         for axes, (values, rows) in zip(panels, groups, strict=True):
             named = zip(names, values, strict=True)
             parts = [
-                style.plain(f"{n} = {label(v) or 'not given'}" if n[0] != " " else v)
+                style.plain(f"{n} = {label(v) or 'not given'}" if n[0] != " " else v, 60)
                 for n, v in named
             ]
             axes.set_title(_title(list(filter(None, parts))))
             yield axes, rows
-            if not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            if not labels_all and not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set_ylabel("")
             if not axes.xaxis.get_tick_params().get("labelbottom", True):
                 axes.set_xlabel("")

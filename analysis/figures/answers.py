@@ -1,0 +1,150 @@
+"""Maps of orderings and verdicts, Sobol indices, and power curves."""
+
+from itertools import combinations as pairs_of
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from cogsweep.analysis import inference
+from cogsweep.analysis.figures import plots, style
+from cogsweep.analysis.figures.facets import facets
+from cogsweep.analysis.folder import Stored
+from cogsweep.analysis.regions import percent
+from cogsweep.analysis.selection import combinations, select, varying
+from cogsweep.analysis.tables import condition_labels
+from cogsweep.simcore.errors import UserError
+
+_MOST_REGIONS, _MOST_DOTS, _MOST_SAMPLED = 9, 20_000, 4
+_OTHER = 0.85, 0.85, 0.85
+# Columns of the figures' own, under names that no parameter can have.
+_REGION, _PAIR, _LINE = " region", " pair", " line"
+
+
+@style.styled
+def ordering_map(result: Stored, points: pd.DataFrame, note: str) -> Figure:
+    shares = points["ordering"].value_counts(normalize=True)
+    shares = shares[shares > 0]
+    names, rest = list(shares.index[:_MOST_REGIONS]), shares.iloc[_MOST_REGIONS:].sum()
+    labels = [f"{name}  ({percent(shares[name])})" for name in names]
+    labels += [f"other  ({percent(rest)})"] * bool(rest)
+    regions = pd.Index(names).get_indexer(pd.Index(points["ordering"]))
+    shades = [*style.colours(10)[:7], *style.colours(10)[8:]][: len(names)]  # grey is for the rest
+    frame = points.assign(**{_REGION: regions})
+    return _map(
+        result, frame, [], [*shades, _OTHER], labels, f"{inference.source_note(result)}. {note}"
+    )
+
+
+@style.styled
+def claim_map(result: Stored, where: dict[str, Any]) -> Figure:
+    frame, verdicts = select(inference.verdicts(result), where), inference.VERDICTS[::-1]
+    blue, _, _, red = style.colours(4)
+    shades = dict(zip(verdicts, [blue, _OTHER, (1, 1, 1), red], strict=True))
+    shown = [verdict for verdict in verdicts if (frame["verdict"] == verdict).any()]
+    frame[_REGION] = pd.Index(shown).get_indexer(pd.Index(frame["verdict"]))
+    note = f"{inference.source_note(result)}, with verdicts from 95% intervals."
+    return _map(result, frame, ["claim"], [shades[verdict] for verdict in shown], shown, note)
+
+
+def _map(
+    result: Stored,
+    frame: pd.DataFrame,
+    also: list[str],
+    shades: list[Any],
+    labels: list[str],
+    note: str,
+) -> Figure:
+    """The two most finely swept parameters are the axes. The rest get panels."""
+    swept = varying(frame, result.manifest.swept)
+    if not swept:
+        raise UserError("a map needs more than one point")
+    sampled = [
+        name for name in swept if name in result.manifest.spec.get("sample", {}).get("ranges", {})
+    ]
+    axes_names = sorted(swept, key=lambda n: (frame[n].dtype.kind not in "if", -frame[n].nunique()))
+    colours, rest = np.array(shades), [name for name in swept if name not in sampled]
+    if len(sampled) > 1:
+        frame = frame[frame["point"].isin(frame["point"].unique()[:_MOST_DOTS])]
+        pairs = list(pairs_of(sampled[:_MOST_SAMPLED], 2))
+        frame = pd.concat(frame.assign(**{_PAIR: " " * place}) for place in range(len(pairs)))
+        figure, panels = facets(
+            frame, [*also, *rest, _PAIR], size=(3, 2.8), sharey=False, labels_all=True
+        )
+        for axes, rows in panels:
+            _dots(axes, rows, *pairs[len(rows[_PAIR].iloc[0])], colours)
+    else:
+        x, y, rest = axes_names[0], [*axes_names[1:2], _PAIR][0], axes_names[2:]
+        frame = frame.assign(**{_PAIR: ""})
+        cells = frame[x].nunique() * frame[y].nunique() * combinations(frame, rest)
+        if cells > 2 * frame["point"].nunique() and rest:  # [[points]], which form no grid
+            frame[_PAIR], y, rest = condition_labels(frame, axes_names[1:], ", "), _PAIR, []
+        height = 2.8 if frame[y].dtype.kind in "if" else min(6, 0.7 + 0.3 * frame[y].nunique())
+        figure, panels = facets(frame, [*also, *rest], size=(3.2, height))
+        for axes, rows in panels:
+            plots.region_map(axes, rows, x, y, _REGION, colours)
+            axes.set_ylabel(style.plain(", ".join(axes_names[1:]) if y == _PAIR else y))
+    handles = [Patch(facecolor=shade, edgecolor="0.5", lw=0.4) for shade in shades[: len(labels)]]
+    texts = [style.plain(label, longest=110) for label in labels]
+    width = max(map(len, texts)) * 0.068
+    figure.set_figwidth(figure.get_figwidth() + max(0, width - 0.8))
+    figure.legend(handles, texts, loc="outside right center")
+    style.caption(figure, note)
+    return figure
+
+
+def _dots(axes: Axes, rows: pd.DataFrame, x: str, y: str, colours: Any) -> None:
+    area = min(30, max(2, 9000 / len(rows)))
+    axes.scatter(rows[x], rows[y], area, colours[rows[_REGION]], lw=0, rasterized=True)
+    for which, name in (("x", x), ("y", y)):
+        plots.fit_scale(axes, which, rows[name].unique())
+    axes.set(xlabel=style.plain(x), ylabel=style.plain(y))
+
+
+@style.styled
+def sensitivity(result: Stored, table: pd.DataFrame) -> Figure:
+    keys = [
+        name
+        for name in table.columns[: list(table).index("output")]
+        if name in varying(table, [name])
+    ]
+    long = pd.concat(
+        table.assign(
+            mean=table[n], low=table[f"{n}_low"], high=table[f"{n}_high"], **{_LINE: words}
+        )
+        for n, words in (("first_order", "alone"), ("total", "with interactions"))
+    )
+    long[_PAIR] = long["output"]
+    width = max(2.6, 0.55 * table["parameter"].nunique())
+    figure, panels = facets(long, [*keys, _PAIR], size=(width, 2.4))
+    palette = style.legend(figure, long[_LINE], "")
+    for axes, rows in panels:
+        plots.bars(axes, rows, "parameter", _LINE, palette)
+        axes.set_ylabel("share of variance")
+    style.caption(
+        figure, f"Sobol indices with 95% intervals, from {inference.source_note(result)}."
+    )
+    return figure
+
+
+@style.styled
+def power(result: Stored, curves: pd.DataFrame, target: float) -> Figure:
+    frame = curves.rename(columns={"power": "mean"})
+    keys = varying(frame, [*result.manifest.swept, "trials_each"])
+    lines = keys if combinations(frame, keys) <= 10 else keys[-1:]
+    frame[_LINE] = condition_labels(frame, lines, ", ")
+    figure, panels = facets(
+        frame, ["claim", *(key for key in keys if key not in lines)], size=(3.6, 2.7)
+    )
+    palette = style.legend(figure, frame[_LINE], ", ".join(lines), lines=True)
+    for axes, rows in panels:
+        axes.axhline(target, color=style.GREY, lw=0.7)
+        plots.lines(axes, rows, "participants", _LINE, palette)
+        axes.set(ylabel="power", ylim=(0, 1.02))
+    style.caption(
+        figure, "simulated experiments. Bands show how far chance in the run could move a curve."
+    )
+    return figure

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages for runs, fits, recoveries and reproductions."""

@@ -1,0 +1,199 @@
+"""What the page of a run, a fit or a recovery says."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import tomli_w
+
+from cogsweep.analysis import fit_tables, inference, orderings, regions, sensitivity
+from cogsweep.analysis.fit import Fit
+from cogsweep.analysis.formats import Printed, label
+from cogsweep.analysis.recovery import Recovery
+from cogsweep.analysis.regions import percent
+from cogsweep.analysis.reports.page import Block, Page, Picture, Verbatim
+from cogsweep.analysis.result import Result
+from cogsweep.analysis.tables import condition_labels
+from cogsweep.analysis.views import view_of
+from cogsweep.runners.manifest import Header
+from cogsweep.simcore.errors import UserError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_ROWS, _MOST_GROUPS = 200, 200
+_LARGEST_DRAWN_TABLE = 20 * 10**6  # bytes
+_MOST_HASHES = 20
+
+
+def run_page(result: Result) -> Page:
+    manifest, spec = result.manifest, result.manifest.spec
+    answer, where, drivers = list(_claim_answers(result)), list[Block](), list[Block]()
+    if spec["claims"] and manifest.points > 1:
+        where += [regions.claims_section(result), *_drawn({"claims": result.claim_map})]
+    try:
+        found = orderings.orderings(result, None, 0, {})
+    except UserError as error:
+        where.append(f"The conditions are not ordered here: {error}.")
+    else:
+        shares = regions.shares(found.points, "ordering")
+        extent = f", at {percent(shares['share'][0])} of the points" * (manifest.points > 1)
+        commonest = "The commonest order" if len(shares) > 1 else "The order"
+        answer.append(f"{commonest} of {found.measure} is {shares['ordering'][0]}{extent}.")
+        where.append(found.sections(each_point=False)[-1])
+        if len(shares) > 1:
+            where += _drawn({"orderings": found.figure})
+    if spec.get("sample", {}).get("method") == "saltelli":
+        with suppress(UserError):
+            table = sensitivity.indices(result, None, {})
+            totals = table.groupby("parameter")["total"].mean().dropna()
+            answer += [f"{name} drives the most variance." for name in totals.nlargest(1).index]
+            drivers = [
+                sensitivity.section(table),
+                *_drawn({"sensitivity": partial(sensitivity.figure, result, table)}),
+            ]
+
+    figures: dict[str, Callable[[], Figure]] = {"means": partial(result.figure, kind="means")}
+    if kind := view_of(result).default(result):
+        figures = {kind: result.figure}
+    for name in manifest.plots:
+        if manifest.sizes[name] < _LARGEST_DRAWN_TABLE:
+            figures[f"table_{name}"] = partial(result.figure, table=name)
+    parts = {
+        "Means": [*result.sections(rows=_MOST_ROWS), *_drawn(figures)],
+        "Where each result holds": where,
+        "What drives it": drivers,
+        "To repeat this": repeating(manifest, "run"),
+    }
+    people = f"{spec['participants']:,} simulated participant{'s' * (spec['participants'] > 1)}"
+    subtitle = (
+        f"{spec['model']}: {people} at {manifest.points:,} point{'s' * (manifest.points > 1)}."
+    )
+    return Page(manifest.name, subtitle, answer or [_span(result)], parts)
+
+
+def fit_page(fit: Fit) -> Page:
+    from cogsweep.analysis.figures import fits
+
+    table, groups = fit.table().sort_values("aic"), fit.manifest.groups
+    comparison, best = fit_tables.comparison_section(fit), table.iloc[0]
+    answer = [note for note in comparison[1] if note.startswith("Lowest")]
+    if answer and groups > 1:
+        answer.append(
+            f"{best['candidate']} has the lowest AIC in {best['wins']:,} of {groups:,} groups."
+        )
+    own = fit.estimates[(fit.estimates["candidate"] == best["candidate"]) & fit.estimates["free"]]
+    medians = own.groupby("parameter", sort=False)["estimate"].median().dropna()
+    medians = medians[~medians.index.str.match("[bw]_")] if "boundary" in medians else medians[:8]
+    if len(medians):
+        values = ", ".join(f"{name} = {x:.4g}" for name, x in medians.items())
+        answer.append(f"{best['candidate']}'s {'median ' * (groups > 1)}estimates: {values}.")
+    if doubtful := int((~fit.fits["status"].isin(["ok", "at_bound"])).sum()):
+        answer.append(
+            f"{doubtful:,} of {len(fit.fits):,} fits leave something unsettled; see their notes."
+        )
+    estimates: list[Block] = list(fit_tables.estimate_sections(fit, _MOST_GROUPS))
+    estimates += [f"These are the first {_MOST_GROUPS} of {groups:,} groups."] * (
+        groups > _MOST_GROUPS
+    )
+    parts: dict[str, list[Block]] = {
+        "Comparison": [comparison],
+        "Estimates": estimates,
+        "Figures": _drawn({kind: partial(fit.figure, kind) for kind in fits.kinds(fit)}),
+        "The data": list(fit.manifest.notes),
+        "To repeat this": repeating(fit.manifest, "fit"),
+    }
+    subtitle = f"A fit of {', '.join(fit.candidates)}" + f" to each {' and '.join(fit.by)}" * bool(
+        fit.by
+    )
+    return Page(
+        fit.manifest.name, f"{subtitle}.", answer or [f"RMSE is {best['rmse']:.4g}."], parts
+    )
+
+
+def recovery_page(recovery: Recovery) -> Page:
+    right, names = recovery.confusion().to_numpy().diagonal(), recovery.candidates
+    answer = [
+        f"AIC picks {name} for {percent(right[place])} of the data simulated from it."
+        for place, name in enumerate(names if len(names) > 1 else [])
+    ]
+    table = recovery.parameters()
+    answer = answer or [
+        f"{n} is recovered with an RMSE of {x:.3g}."
+        for n, x in zip(table["parameter"][:8], table["rmse"], strict=False)
+    ]
+    kinds = ["confusion"] * (len(names) > 1) + ["parameters"]
+    parts: dict[str, list[Block]] = {
+        "Tables": list(recovery.sections()),
+        "Figures": _drawn({kind: partial(recovery.figure, kind) for kind in kinds}),
+        "The data": list(recovery.manifest.notes),
+        "To repeat this": repeating(recovery.manifest, "recover"),
+    }
+    return Page(
+        recovery.manifest.name, "Model and parameter recovery, on simulated data.", answer, parts
+    )
+
+
+def repeating(manifest: Header, command: str) -> list[Block]:
+    spec, hashes = _without_nulls(manifest.spec), manifest.input_hashes
+    for holder in (spec, *spec.get("candidates", {}).values()):
+        if f"model-{holder.get('model', '').rpartition(':')[0]}" in hashes:
+            holder["model"] = f"model-{holder['model']}"
+    option = f" --replicates {spec.pop('replicates')}" if "replicates" in spec else ""
+    beside = " in the result folder's inputs/" * bool(hashes)
+    versions = ", ".join(f"{name} {number}" for name, number in manifest.versions.items())
+    blocks: list[Block] = [
+        f"Save this as spec.toml{beside}, and run: cogsweep {command} spec.toml{option}",
+        Verbatim(tomli_w.dumps(spec)),
+        f"Made with {versions}.",
+    ]
+    names = list(hashes)[:_MOST_HASHES]
+    more = [f"manifest.json has all {len(hashes):,}."] * (len(hashes) > _MOST_HASHES)
+    files = [Printed("input", names), Printed("SHA-256", [hashes[name] for name in names])], more
+    return [*blocks, files] if hashes else blocks
+
+
+def _without_nulls(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    return {
+        k: _without_nulls(x)
+        for k, x in value.items()
+        if (x is not None and x not in ({}, [])) or k == "free"
+    }
+
+
+def _claim_answers(result: Result) -> Iterator[str]:
+    texts, points = result.manifest.spec["claims"], result.manifest.points
+    if texts and points == 1:
+        for row in result.claims().to_dict("records"):
+            margin = f" The margin is {row['difference']:+.3g}." * (row["verdict"] != "no data")
+            yield f"{row['claim']} ({texts[row['claim']]}): {row['verdict']}.{margin}"
+    elif texts:
+        for row in result.claim_shares().to_dict("records"):
+            holds, fails = percent(row["holds"]), percent(row["fails"])
+            shares = f"holds at {holds} of the points, and fails at {fails}"
+            yield f"{row['claim']} ({texts[row['claim']]}) {shares}."
+
+
+def _span(result: Result) -> str:
+    name, means = result.measure().name, inference.means(result, None).dropna(subset="mean")
+    if means.empty:
+        return f"{name} is null everywhere."
+    ends = means.loc[[means["mean"].idxmin(), means["mean"].idxmax()]]
+    places = condition_labels(ends, [*result.manifest.swept, *result.manifest.conditions], ", ")
+    low, high = (
+        f"{label(x)}" + f" ({at})" * bool(at) for x, at in zip(ends["mean"], places, strict=True)
+    )
+    return f"{name} runs from {low} to {high}."
+
+
+def _drawn(figures: Mapping[str, Callable[[], "Figure"]]) -> list[Block]:
+    blocks: list[Block] = []
+    for name, draw in figures.items():
+        try:
+            blocks.append(Picture(name, draw()))
+        except UserError as error:
+            blocks.append(f"The figure of {name} is left out: {error}.")
+    return blocks
