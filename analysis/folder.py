@@ -1,6 +1,7 @@
 """Reads the tables of a finished result folder."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ import pyarrow.dataset as ds
 
 from cogsweep.runners import paths
 from cogsweep.runners.manifest import Manifest, Measure
-from cogsweep.simcore.arrays import Floats
+from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.registry import get_model, model_names
 
@@ -24,11 +25,11 @@ _ONE_AT_A_TIME = {"batch_readahead": 1, "fragment_readahead": 1}
 
 @dataclass(frozen=True)
 class Stored:
-    """`points`, if given, hides all but that many points from the start."""
+    """`points`, if given, are the only ones that `summary`, `comparisons` and `rows` show."""
 
     path: Path
     manifest: Manifest
-    points: int | None = None
+    points: range | Ints | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"<cogsweep result in {self.path}>"
@@ -52,9 +53,24 @@ class Stored:
         table: pd.DataFrame = columns.take(np.arange(0, len(columns), self._width)).to_pandas()
         return table
 
-    def by_point(self, column: str) -> Floats:
-        """A column of the summary, as (points, conditions)."""
-        values = self._summary_file.to_table([column], **_ONE_AT_A_TIME)[column]
+    def spaced_points(self, most: int) -> Ints | None:
+        """If there are more than that: a coarser grid of the points, or the start of a sample."""
+        if self.manifest.points <= most:
+            return None
+        table, sampled = self.points_table, self.manifest.spec.get("sample", {}).get("ranges", {})
+        if sampled or len(self.manifest.spec["points"]) > most:
+            return np.arange(most)
+        places = {
+            name: pd.factorize(table[name], sort=True)[0] for name in self.manifest.spec["sweep"]
+        }
+        counts, steps = {n: x.max() + 1 for n, x in places.items()}, dict.fromkeys(places, 1)
+        while self.manifest.points > most * math.prod(steps.values()):
+            steps[max(counts, key=lambda name: counts[name] / steps[name])] *= 2
+        return np.flatnonzero(np.all([places[n] % step == 0 for n, step in steps.items()], axis=0))
+
+    def by_point(self, column: str, file: str = paths.SUMMARY) -> Floats:
+        """A column of the summary or of the claims, with a row for each point."""
+        values = ds.dataset(self.path / file).to_table([column], **_ONE_AT_A_TIME)[column]
         return np.asarray(values.to_numpy(), float).reshape(self.manifest.points, -1)
 
     @property
@@ -83,8 +99,7 @@ class Stored:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """A row for each point and each `>` or `<` in the claims."""
-        if not self.manifest.spec["claims"]:
-            raise UserError(f"the spec of {self.path} has no [claims]")
+        self.require_claims()
         return self._read([self.path / paths.CLAIMS], {})
 
     @cached_property
@@ -104,6 +119,10 @@ class Stored:
         self.require(table)
         rows = self._read(paths.parts(self.path, table), where)
         return rows.sort_values(["point", "participant"], kind="stable", ignore_index=True)
+
+    def require_claims(self) -> None:
+        if not self.manifest.spec["claims"]:
+            raise UserError(f"the spec of {self.path} has no [claims]")
 
     def require(self, table: str) -> None:
         if table not in self.manifest.tables:
@@ -131,7 +150,11 @@ class Stored:
 
     def _read(self, files: list[Path], where: dict[str, Any]) -> pd.DataFrame:
         dataset = ds.dataset(files, format="parquet")
-        wanted = ds.scalar(True) if self.points is None else ds.field("point") < self.points
+        wanted, point = ds.scalar(True), ds.field("point")
+        if isinstance(self.points, range):
+            wanted = (point >= self.points.start) & (point < self.points.stop)
+        elif self.points is not None:
+            wanted = point.isin(self.points)
         for name, value in where.items():
             if name not in dataset.schema.names:
                 raise unknown("column", name, dataset.schema.names)

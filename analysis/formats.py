@@ -87,13 +87,14 @@ def label(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def as_csv(frame: pd.DataFrame) -> str:
+def as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     safe = frame.copy()
     for place, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(place, frame.iloc[:, place].map(_inert, na_action="ignore").array)
-    header = [_inert(name) for name in frame.columns]
-    return safe.to_csv(index=False, header=header, lineterminator="\n").removesuffix("\n")
+            cells = frame.iloc[:, place]
+            safe.isetitem(place, cells.map({x: _inert(x) for x in cells.dropna().unique()}).array)
+    names = [_inert(name) for name in frame.columns]
+    return safe.to_csv(index=False, header=header and names, lineterminator="\n").removesuffix("\n")
 
 
 def _inert(cell: str) -> str:

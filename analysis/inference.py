@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from cogsweep.analysis.folder import Stored
-from cogsweep.simcore.arrays import Floats
+from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.errors import UserError
 
 # From worst to best.
@@ -30,9 +31,7 @@ def verdicts(result: Stored) -> pd.DataFrame:
     """
     rows = result.comparisons
     difference, error = rows["difference"], rows["standard_error"]
-    margin = _margin(error, rows["df"])
-    low, high = difference - margin, difference + margin
-    rank = np.select([high < 0, difference.isna(), low > 0], [0, 1, 3], default=2)
+    low, high, rank = judged(*(x.to_numpy(float) for x in (difference, error, rows["df"])))
     rows = rows[["point", *result.manifest.swept, "claim", "comparison"]].assign(
         verdict=pd.Categorical.from_codes(rank, pd.Index(VERDICTS)),
         difference=difference,
@@ -45,6 +44,13 @@ def verdicts(result: Stored) -> pd.DataFrame:
     worst_first = rows.sort_values(["verdict", "difference"], kind="stable")
     chosen = worst_first.drop_duplicates(["point", "claim"]).sort_index()
     return chosen.astype({"verdict": str}).reset_index(drop=True)
+
+
+def judged(difference: Floats, error: Floats, df: Floats) -> tuple[Floats, Floats, Ints]:
+    """A comparison's interval, and its place in `VERDICTS`."""
+    margin = _margin(error, df)
+    low, high = difference - margin, difference + margin
+    return low, high, np.select([high < 0, np.isnan(difference), low > 0], [0, 1, 3], default=2)
 
 
 def group_columns(result: Stored) -> tuple[list[str], list[str]]:
@@ -101,7 +107,7 @@ def interval_note(result: Stored) -> str:
     return source_note(result) + ", with 95% confidence intervals" * has_intervals
 
 
-def _margin(standard_error: "pd.Series[float]", df: "pd.Series[float]") -> Floats:
+def _margin(standard_error: ArrayLike, df: ArrayLike) -> Floats:
     distinct, which = np.unique(df, return_inverse=True)
-    margin: Floats = stdtrit(distinct, 0.975)[which] * standard_error.to_numpy(float)
-    return np.where(standard_error == 0, 0, margin)
+    error = np.asarray(standard_error, float)
+    return np.where(error == 0, 0, stdtrit(distinct, 0.975)[which].reshape(error.shape) * error)

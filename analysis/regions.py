@@ -1,11 +1,14 @@
 """How much of a run's space each ordering or verdict takes, counting every point alike."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from cogsweep.analysis import inference
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import Printed, Section, printed
+from cogsweep.runners.paths import CLAIMS
 
 _MOST_PRINTED = 40
 
@@ -39,13 +42,18 @@ def shares_section(table: pd.DataFrame, notes: list[str]) -> Section:
 
 def claim_shares(result: Stored) -> pd.DataFrame:
     """For each claim, the share of the points at which it gets each verdict."""
-    verdicts = inference.verdicts(result)
-    counts = verdicts.groupby(["claim", "verdict"]).size().unstack(fill_value=0)
-    counts = counts.reindex(
-        list(result.manifest.spec["claims"]), columns=inference.VERDICTS[::-1], fill_value=0
+    result.require_claims()
+    columns = (result.by_point(name, CLAIMS) for name in ("difference", "standard_error", "df"))
+    ranks, owners = (
+        inference.judged(*columns)[2],
+        replace(result, points=range(1)).comparisons["claim"],
     )
-    table: pd.DataFrame = (counts / result.manifest.points).rename_axis(columns=None).reset_index()
-    return table
+    names = list(result.manifest.spec["claims"])
+    counts = [np.bincount(ranks[:, owners == name].min(axis=1), minlength=4) for name in names]
+    found = np.array(counts).T / result.manifest.points
+    return pd.DataFrame(
+        {"claim": names} | dict(zip(inference.VERDICTS[::-1], found[::-1], strict=True))
+    )
 
 
 def claims_section(result: Stored) -> Section:

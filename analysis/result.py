@@ -1,6 +1,6 @@
 """A finished run, and what can be asked of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,8 @@ from cogsweep.simcore.errors import UserError, unknown
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MANY_POINTS = 10
+_MANY_POINTS, _MOST_PRINTED = 10, 50_000
+_ROWS_AT_ONCE = 2**18
 
 
 class Result(Stored):
@@ -40,13 +41,25 @@ class Result(Stored):
 
     def table(self, measure: str | None = None) -> pd.DataFrame:
         """The table that `cogsweep table` prints, as numbers."""
-        return tables.arrange(self, measure).numbers()
+        return tables.arrange(self, tables.worth_showing(self, measure)).numbers()
 
     def format(self, format: str = "text", measure: str | None = None) -> str:
         """That table as "text", "csv", "markdown" or "latex"."""
-        if format == "csv":
-            return formats.as_csv(self.table(measure))
-        return formats.write(format, self.sections(measure))
+        return "\n".join(self.pieces(format, measure))
+
+    def pieces(self, format: str, measure: str | None) -> Iterator[str]:
+        """`format`, some lines at a time, as a table can be larger than memory should hold."""
+        if format != "csv":
+            rows = _MOST_PRINTED if self.manifest.points > _MOST_PRINTED else None
+            yield formats.write(format, self.sections(measure, rows))
+            return
+        measures, step = (
+            tables.worth_showing(self, measure),
+            max(1, _ROWS_AT_ONCE // len(self.conditions)),
+        )
+        for start in range(0, self.manifest.points, step):
+            some = tables.arrange(replace(self, points=range(start, start + step)), measures)
+            yield formats.as_csv(some.numbers(), header=not start)
 
     def preview(self, rows: int = 30) -> str:
         """The first rows of the text table, which take no longer for a large result."""
@@ -54,18 +67,23 @@ class Result(Stored):
 
     def sections(self, measure: str | None = None, rows: int | None = None) -> list[Section]:
         """The means, and then the comparison of groups and the model's own table, if any."""
-        if rows is None:
-            sections = tables.arrange(self, measure).sections()
-        else:
-            more = f"These are the first {rows} rows; `cogsweep table` prints them all."
-            sections = (
-                tables.arrange(replace(self, points=rows + 1), measure).head(rows, more).sections()
+        shown = self if rows is None else replace(self, points=range(rows + 1))
+        means = tables.arrange(shown, tables.worth_showing(self, measure))
+        if rows is not None:
+            command = "cogsweep table" + " --format csv" * (self.manifest.points > _MOST_PRINTED)
+            means = means.head(
+                rows, f"These are the first {rows:,} rows; `{command}` prints them all."
             )
+        sections = means.sections()
         if "group" in self.manifest.swept:
             with suppress(UserError):
                 note = f"{self.measure(measure).name}: unpaired differences, with 95% intervals."
                 sections.append((formats.printed(self.groups(measure)[:rows]), [note]))
-        if rows is None and self.manifest.spec["claims"] and self.manifest.points >= _MANY_POINTS:
+        if (
+            rows in (None, _MOST_PRINTED)
+            and self.manifest.spec["claims"]
+            and self.manifest.points >= _MANY_POINTS
+        ):
             sections.append(regions.claims_section(self))
         table = view_of(self).table
         return sections + ([table(self)] if table else [])

@@ -60,12 +60,12 @@ def condition_labels(frame: pd.DataFrame, columns: list[str], between: str = " "
     return [between.join(map(label, row)) for row in rows] if columns else [""] * len(frame)
 
 
-def arrange(result: Stored, measure: str | None) -> Arranged:
+def arrange(result: Stored, measures: list[str]) -> Arranged:
     """The rows of a user's table stay rows, and so do conditions too many for columns."""
     manifest = result.manifest
-    conditions = int((result.summary["point"] == 0).sum())
+    conditions = len(result.conditions)
     means: dict[str, pd.DataFrame] = {}
-    for name in [measure] if measure else _worth_showing(result):
+    for name in measures:
         frame = inference.means(result, name)
         means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
     first = next(iter(means.values()))
@@ -95,13 +95,14 @@ def arrange(result: Stored, measure: str | None) -> Arranged:
     )
 
 
-def _worth_showing(result: Stored) -> list[str]:
-    """The main measures, less any that this design never gives and any flag never raised."""
-    kinds, summary = {m.name: m.kind for m in result.manifest.measures}, result.summary
+def worth_showing(result: Stored, measure: str | None) -> list[str]:
+    """By default the main measures, less any that are always null and any flag never raised."""
+    if measure:
+        return [measure]
+    kinds = {m.name: m.kind for m in result.manifest.measures}
     numeric = [name for name in result.manifest.headline if kinds[name] != "str"]
-    given = [
-        n for n in numeric if (summary[n] > 0 if kinds[n] == "bool" else summary[n].notna()).any()
-    ]
+    least = {name: 0 if kinds[name] == "bool" else -np.inf for name in numeric}
+    given = [name for name in numeric if (result.by_point(name) > least[name]).any()]
     return given or numeric[:1]
 
 

@@ -176,9 +176,11 @@ def table(
     result = analysis.load(folder)
     if not isinstance(result, analysis.Result):
         _refuse("a fit", measure=measure)
+        typer.echo(result.format(format, table))
     else:
         _refuse("a run", table=table)
-    typer.echo(result.format(format, measure or table))
+        for piece in result.pieces(format, measure):
+            typer.echo(piece)
 
 
 @app.command()

@@ -121,3 +121,19 @@ def test_drawing_leaves_matplotlibs_settings_alone():
     before = matplotlib.rcParams["axes.spines.top"], matplotlib.rcParams["font.size"]
     checkerboard().figure()
     assert (matplotlib.rcParams["axes.spines.top"], matplotlib.rcParams["font.size"]) == before
+
+
+def test_a_long_table_is_written_in_pieces_and_printed_in_part(monkeypatch):
+    result = load(run("lamberts", "out", set={"participants": 5}))
+    whole = result.format("csv")
+    monkeypatch.setattr("cogsweep.analysis.result._ROWS_AT_ONCE", 6)
+    monkeypatch.setattr("cogsweep.analysis.result._MOST_PRINTED", 2)
+    assert (len(list(result.pieces("csv", None))), result.format("csv")) == (3, whole)
+    assert "first 2 rows; `cogsweep table --format csv` prints them all" in result.format()
+
+
+def test_a_fine_grid_is_thinned_evenly():
+    sweep = {"c": {"from": 1, "to": 16, "steps": 16}, "r": [1, 2, 3, 4]}
+    result = load(run({"model": "checkerboard", "sweep": sweep}))
+    kept = result.points_table.iloc[result.spaced_points(16)]
+    assert (kept.c.unique().tolist(), len(kept)) == ([1, 5, 9, 13], 16)

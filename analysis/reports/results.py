@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -24,14 +25,17 @@ if TYPE_CHECKING:
 
 _MOST_ROWS, _MOST_GROUPS = 200, 200
 _LARGEST_DRAWN_TABLE = 20 * 10**6  # bytes
+_MOST_DRAWN = 120_000  # points × conditions
 _MOST_HASHES = 20
 
 
 def run_page(result: Result) -> Page:
     manifest, spec = result.manifest, result.manifest.spec
     answer, where, drivers = list(_claim_answers(result)), list[Block](), list[Block]()
+    spaced = result.spaced_points(_MOST_DRAWN // len(result.conditions) + 24)
+    drawn = replace(result, points=spaced)
     if spec["claims"] and manifest.points > 1:
-        where += [regions.claims_section(result), *_drawn({"claims": result.claim_map})]
+        where += [regions.claims_section(result), *_drawn({"claims": drawn.claim_map})]
     try:
         found = orderings.orderings(result, None, 0, {})
     except UserError as error:
@@ -43,7 +47,8 @@ def run_page(result: Result) -> Page:
         answer.append(f"{commonest} of {found.measure} is {shares['ordering'][0]}{extent}.")
         where.append(found.sections(each_point=False)[-1])
         if len(shares) > 1:
-            where += _drawn({"orderings": found.figure})
+            some = found.points if spaced is None else found.points.iloc[spaced]
+            where += _drawn({"orderings": replace(found, points=some).figure})
     if spec.get("sample", {}).get("method") == "saltelli":
         with suppress(UserError):
             table = sensitivity.indices(result, None, {})
@@ -54,14 +59,15 @@ def run_page(result: Result) -> Page:
                 *_drawn({"sensitivity": partial(sensitivity.figure, result, table)}),
             ]
 
-    figures: dict[str, Callable[[], Figure]] = {"means": partial(result.figure, kind="means")}
+    figures: dict[str, Callable[[], Figure]] = {"means": partial(drawn.figure, kind="means")}
     if kind := view_of(result).default(result):
         figures = {kind: result.figure}
     for name in manifest.plots:
         if manifest.sizes[name] < _LARGEST_DRAWN_TABLE:
             figures[f"table_{name}"] = partial(result.figure, table=name)
+    thinned = [] if spaced is None else [f"This page's figures draw {len(spaced):,} of the points."]
     parts = {
-        "Means": [*result.sections(rows=_MOST_ROWS), *_drawn(figures)],
+        "Means": [*result.sections(rows=_MOST_ROWS), *_drawn(figures), *thinned],
         "Where each result holds": where,
         "What drives it": drivers,
         "To repeat this": repeating(manifest, "run"),
@@ -99,8 +105,8 @@ def fit_page(fit: Fit) -> Page:
     )
     parts: dict[str, list[Block]] = {
         "Comparison": [comparison],
-        "Estimates": estimates,
         "Figures": _drawn({kind: partial(fit.figure, kind) for kind in fits.kinds(fit)}),
+        "Estimates": estimates,
         "The data": list(fit.manifest.notes),
         "To repeat this": repeating(fit.manifest, "fit"),
     }
