@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from cogsweep.runners import paths
-from cogsweep.runners.fitting.labels import encode
+from cogsweep.runners.codes import encode
 from cogsweep.runners.manifest import FitManifest
 from cogsweep.simcore.errors import UserError
 

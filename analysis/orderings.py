@@ -16,8 +16,8 @@ from cogsweep.analysis.formats import Section, printed
 from cogsweep.analysis.participants import Reader
 from cogsweep.analysis.selection import select, varying
 from cogsweep.analysis.tables import condition_labels
+from cogsweep.runners.codes import combined
 from cogsweep.runners.executor import count_workers, execute
-from cogsweep.runners.fitting.labels import combined
 from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from cogsweep.runners.executor import through_joblib
-from cogsweep.runners.own_models import own_modules
+from cogsweep.runners.own_code import own_modules
 from cogsweep.runners.paths import nearest_existing
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.jit import source_digest

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import TypeVar
 
 from cogsweep.runners.chunks import Chunk
-from cogsweep.runners.own_models import place_of
+from cogsweep.runners.own_code import place_of
 from cogsweep.simcore.errors import IncompleteError, UserError
 from cogsweep.simcore.outputs import DeclarationError
 

@@ -13,7 +13,7 @@ from pydantic import Field
 from cogsweep.runners.claims import Comparison, parse_claims
 from cogsweep.runners.conditions import Conditions, build_conditions
 from cogsweep.runners.grid import Grid, build_grid
-from cogsweep.runners.own_models import Found, find_model, own_code
+from cogsweep.runners.own_models import Found, find_model, reported_briefly
 from cogsweep.runners.sources import Sources, read_sources
 from cogsweep.runners.spec import Origin, Section, Spec, SpecSource, read_spec, validate
 from cogsweep.simcore.arrays import Flags, Ints
@@ -121,7 +121,7 @@ def reopen_study(described: Mapping[str, Any], folder: Path) -> Study:
 
 def check_spec(spec: Spec, origin: Origin) -> Study:
     found = find_model(spec.model, origin.folder)
-    with own_code(found):
+    with reported_briefly(found):
         return _study(spec, origin, found)
 
 

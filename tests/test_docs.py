@@ -11,7 +11,7 @@ from cogsweep.runners import fit, run
 
 from support import ROOT, command
 
-PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
+PAGES = sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").rglob("*.md")])
 
 
 def blocks(language, pages=PAGES):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsweep.runners.fitting.labels import NO_RESPONSE, combined, encode
+from cogsweep.runners.codes import combined, encode
 from cogsweep.runners.fitting.spec import DataSpec
 from cogsweep.runners.sources import MOST_MEGABYTES, take_table
 from cogsweep.runners.tables import Wanted
@@ -19,6 +19,10 @@ from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.inputs import MISSING, Table, fold, whole_labels
 
+# Spelt exactly so: `na` is a syllable, and `.` is a key.
+NO_RESPONSE = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "[]"} | {
+    spelling(word) for word in ("none", "null") for spelling in (str.lower, str.title, str.upper)
+}
 SOURCE_FILE = "source_file"
 _MOST_FILES = 100_000
 

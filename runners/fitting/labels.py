@@ -1,69 +1,20 @@
-"""Columns of text as codes: for choosing rows, renaming labels and forming groups."""
+"""Applies `where`, `labels` and `by` to the rows of people's data."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
+from cogsweep.runners.codes import combined, encode, having, present, relabelled
+from cogsweep.runners.fitting.files import Rows
 from cogsweep.simcore.arrays import Array, Flags, Ints
 from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError, located, unknown
 from cogsweep.simcore.inputs import as_cell, case_twins
 
-if TYPE_CHECKING:
-    from cogsweep.runners.fitting.files import Rows
 
-# Spelt exactly so: `na` is a syllable, and `.` is a key.
-NO_RESPONSE = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "[]"} | {
-    spelling(word) for word in ("none", "null") for spelling in (str.lower, str.title, str.upper)
-}
-
-
-def encode(cells: Sequence[str], at: Ints | None = None) -> Labels:
-    """The distinct labels in their natural order; for `cells[at]`, if that is given."""
-    encoded = pa.array(cells, pa.string()).dictionary_encode()
-    found, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-    return relabelled(Labels(codes if at is None else codes[at], found), str)
-
-
-def relabelled(column: Labels, rename: Callable[[str], str]) -> Labels:
-    names = list(map(rename, column.labels))
-    ordered = sorted(set(names), key=natural)
-    place = {name: code for code, name in enumerate(ordered)}
-    return Labels(np.array([place[name] for name in names], np.int64)[column.codes], ordered)
-
-
-def natural(label: str) -> tuple[Any, ...]:
-    """A key that puts 2 before 10, and s2 before s10."""
-    if (label.isascii() and label.isdigit()) or re.fullmatch(r"-?\d+(\.\d+)?", label, re.ASCII):
-        return 0, float(label), label
-    return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label
-
-
-def present(column: Labels, rows: Flags) -> list[str]:
-    used = np.flatnonzero(np.bincount(column.codes[rows], minlength=len(column.labels)))
-    return [column.labels[code] for code in used.tolist()]
-
-
-def having(column: Labels, test: Callable[[str], bool]) -> Flags:
-    return np.array(list(map(test, column.labels)), bool)[column.codes]
-
-
-def combined(columns: Sequence[Array]) -> tuple[Ints, Ints]:
-    """Number the distinct rows of some columns in order. Also, the first row with each number."""
-    code = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        distinct, inner = np.unique(column, return_inverse=True)
-        if len(distinct) * (int(code.max(initial=0)) + 1) > 2**62:
-            code = np.unique(code, return_inverse=True)[1]
-        code = code * len(distinct) + inner
-    _, first, code = np.unique(code, return_index=True, return_inverse=True)
-    return code, first
-
-
-def chosen(rows: "Rows", choice: Mapping[str, Sequence[Any]]) -> Flags:
+def chosen(rows: Rows, choice: Mapping[str, Sequence[Any]]) -> Flags:
     """The rows that have one of the listed values in each of the columns."""
     kept = np.ones(len(rows), bool)
     for name, values in choice.items():
@@ -83,7 +34,7 @@ def chosen(rows: "Rows", choice: Mapping[str, Sequence[Any]]) -> Flags:
     return kept
 
 
-def selected(rows: "Rows", where: Mapping[str, Sequence[Any]]) -> Flags:
+def selected(rows: Rows, where: Mapping[str, Sequence[Any]]) -> Flags:
     """`chosen`, with a note of the values that are left out, in case one is a slip."""
     kept = np.ones(len(rows), bool)
     for name, values in where.items():
@@ -100,7 +51,7 @@ def counterbalancing(labels: Mapping[str, Any]) -> list[str]:
     return [name for name, value in labels.items() if isinstance(value, Mapping)]
 
 
-def renamed(rows: "Rows", column: Labels, labels: Mapping[str, Any], needed: Flags) -> Labels:
+def renamed(rows: Rows, column: Labels, labels: Mapping[str, Any], needed: Flags) -> Labels:
     """Apply `labels`: old = "new" for every row, and column.value.old = "new" for some."""
     common = _plain({old: new for old, new in labels.items() if not isinstance(new, Mapping)})
     cells = relabelled(column, lambda label: common.get(label, label)).decode()
@@ -131,7 +82,7 @@ def label_names(labels: Mapping[str, Any]) -> dict[str, set[str]]:
     return names
 
 
-def groups_of(rows: "Rows", by: Sequence[str], kept: Flags) -> tuple[Ints, dict[str, Array]]:
+def groups_of(rows: Rows, by: Sequence[str], kept: Flags) -> tuple[Ints, dict[str, Array]]:
     """Each row's group, or -1 if no kept row is in it; and each group's labels."""
     columns = {name: rows.labels(name) for name in by}
     for name, column in columns.items():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cogsweep.runners.codes import combined, having, relabelled
 from cogsweep.runners.conditions import Conditions
 from cogsweep.runners.fitting import labels
 from cogsweep.runners.fitting.files import Rows, read_rows
@@ -59,12 +60,12 @@ def read_means(
     for name in conditions.by:
         levels, given = conditions.labels(name), rows.labels(header[name])
         blanks = {label for label in given.labels if label.casefold() in MISSING} - set(levels)
-        is_blank = labels.having(given, blanks.__contains__)
+        is_blank = having(given, blanks.__contains__)
         kept = rows.leave_out(kept, is_blank, f"with no {header[name]}")
         final = _as_levels(labels.renamed(rows, given, data.labels, kept), levels)
-        kept = rows.leave_out(kept, labels.having(final, "".__eq__), "that `labels` drops")
+        kept = rows.leave_out(kept, having(final, "".__eq__), "that `labels` drops")
         known = set(levels)
-        if (wrong := kept & ~labels.having(final, known.__contains__)).any():
+        if (wrong := kept & ~having(final, known.__contains__)).any():
             # No guess at what was meant: the nearest level to "incongruent" is "congruent".
             label, more = final.labels[final.codes[wrong.argmax()]], ", ..." * (len(known) > 12)
             rows.refuse(
@@ -86,7 +87,7 @@ def read_means(
     group, groups = labels.groups_of(rows, data.by, kept)
     # Sorted, so that the sums do not depend on the order of the rows.
     order = np.flatnonzero(kept)[np.argsort(values[kept], kind="stable")]
-    cell, first = labels.combined([group[order], condition[order]])
+    cell, first = combined([group[order], condition[order]])
     summed = moments.over_groups(values[order], cell, len(first))
     errors = np.sqrt(moments.variance(summed) / summed[0])
     means = Means(
@@ -115,4 +116,4 @@ def _as_levels(column: Labels, levels: list[str]) -> Labels:
         options = spellings.get(label.casefold(), set())
         return min(options) if len(options) == 1 else label
 
-    return labels.relabelled(column, spelt)
+    return relabelled(column, spelt)

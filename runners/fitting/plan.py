@@ -12,8 +12,8 @@ from cogsweep.runners.fitting.by_likelihood import by_likelihood, likelihood_of
 from cogsweep.runners.fitting.files import Rows
 from cogsweep.runners.fitting.means import read_means
 from cogsweep.runners.fitting.output import Candidate, Naming, refuse_clashes
-from cogsweep.runners.fitting.responses import read_responses
 from cogsweep.runners.fitting.spec import CandidateSpec, FitSpec, read_fit_spec
+from cogsweep.runners.fitting.tally import read_responses
 from cogsweep.runners.manifest import FitManifest, versions
 from cogsweep.runners.own_models import Found, find_model
 from cogsweep.runners.repeatability import check_repeatable

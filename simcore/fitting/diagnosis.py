@@ -47,72 +47,68 @@ class Fitted(NamedTuple):
 
 def diagnose(model: Likelihood, problems: Problems, x: Floats, summit: Summit) -> Fitted:
     """`x` is the features in the data's own units."""
-    found = model.evaluate(problems, summit.values)
-    values, height, probability, _ = found
-    free = model.layout.free
-    if summit.limit is not None:  # the limit is one of the starts, so this mends only rounding
-        height = np.maximum(height, summit.limit[:, 0])
-    is_at_bound = np.zeros(values.shape, bool)
-    # A logarithm at its floor has run away; it has not met a bound of the model's.
-    is_low = (values <= problems.low) & (problems.low != LEAST_LOG)
-    is_at_bound[:, free] = (is_low | (values >= problems.high))[:, free]
-    rank = _rank(model, problems)
-    is_at_bound[rank < len(free)] = False  # on a ridge, a climb can stop at a bound by chance
+    found, free = model.evaluate(problems, summit.values), model.layout.free
+    values, height, rank = found.values, found.log_likelihood, _rank(model, problems)
+    is_at_bound = _at_bounds(model, problems, values, rank)
     directions, is_flat = _flat_directions(model, found, is_at_bound[:, free])
     flat = is_flat.sum(axis=1)
-    runs_away = flat + is_at_bound.sum(axis=1) > len(free) - rank
 
+    # Each status overrides those before it.
     status = np.where(is_at_bound.any(axis=1), Status.AT_BOUND, Status.OK)
     status[flat > 0] = Status.UNIDENTIFIED
     if summit.limit is not None:
+        height = np.maximum(height, summit.limit[:, 0])  # it is a start, so this is only rounding
         is_enough = problems.counts.any(axis=2).sum(axis=1) > x.shape[2]
         status[(height - summit.limit[:, 0] < SAME) & is_enough] = Status.LOGISTIC_LIMIT
-    suspects = np.flatnonzero((runs_away & (flat > 0)) | (status == Status.LOGISTIC_LIMIT))
-    is_apart = np.zeros(len(values), bool)
-    if len(suspects):
+    is_apart = (flat > len(free) - rank) | (status == Status.LOGISTIC_LIMIT)
+    if len(suspects := np.flatnonzero(is_apart)):
         is_apart[suspects] = _is_separated(model, problems.take(suspects), x[suspects])
     status[is_apart | ((flat > 0) & (height > -1e-6))] = Status.SEPARATED
     is_unfinished = summit.gain > np.where(flat > 0, SAME / 10, _UNFINISHED_GAIN)
     status[is_unfinished | ~np.isfinite(height)] = Status.NOT_CONVERGED
-    lacks_memory = np.asarray(
-        (problems.memory[..., -1].sum(axis=2) == 0).any(axis=1) & model.has_memory
-    )
+    stored = problems.memory[..., -1].sum(axis=2)
+    lacks_memory = np.asarray((stored == 0).any(axis=1) & model.has_memory)
     status[lacks_memory], height[lacks_memory] = Status.UNIDENTIFIED, -np.inf
 
     reached = model.reported(values, problems)
-    is_usable = np.isfinite(reached)
+    has_failed = lacks_memory | (status == Status.NOT_CONVERGED)
+    is_usable = np.isfinite(reached) & ~has_failed[:, None]
     if len(some := np.flatnonzero(flat)):
         is_usable[some] &= _is_steady(
             model, problems.take(some), values[some], reached[some], directions[some], is_flat[some]
         )
-    has_failed = lacks_memory | (status == Status.NOT_CONVERGED)
-    is_usable[has_failed] = False
     bracket = np.full((3, len(values)), np.nan)
     if model.is_one_curve:
-        in_limit = status == Status.LOGISTIC_LIMIT
-        if summit.limit is not None:
-            reached[in_limit, -2:], is_usable[in_limit, -2:] = summit.limit[in_limit, 1:], True
-        least, most = x.min(axis=(1, 2)), x.max(axis=(1, 2))
-        spare = (most - least) * np.where(in_limit, 1, model.extrapolates)
-        is_far = ~((reached[:, -2] >= least - spare) & (reached[:, -2] <= most + spare))
-        # Where a curve is logistic, its slope does not depend on where its boundary is.
-        is_usable[is_far, -2], is_usable[is_far & (spare == 0), -1] = False, False
-        is_usable[status == Status.SEPARATED, -2:] = False
-        bracket = _bracket(x[..., 0], problems.counts, probability, is_apart)
+        _judge_curve(model, x[..., 0], summit, status, reached[:, -2:], is_usable[:, -2:])
+        bracket = _bracket(x[..., 0], problems.counts, found.probability, is_apart)
         bracket[:, is_usable[:, -2] | has_failed] = np.nan
     n_parameters = (rank - np.count_nonzero(model.layout.sums)).clip(0)
-    return Fitted(
-        summit,
-        height,
-        probability,
-        n_parameters,
-        status,
-        reached,
-        is_usable,
-        is_at_bound,
-        lacks_memory,
-        bracket,
-    )
+    judged = status, reached, is_usable, is_at_bound, lacks_memory, bracket
+    return Fitted(summit, height, found.probability, n_parameters, *judged)
+
+
+def _at_bounds(model: Likelihood, problems: Problems, values: Floats, rank: Ints) -> Flags:
+    # A logarithm at its floor has run away; it has not met a bound of the model's.
+    is_low = (values <= problems.low) & (problems.low != LEAST_LOG)
+    is_free = np.isin(np.arange(values.shape[1]), model.layout.free)
+    # On a ridge, a climb can stop at a bound by chance.
+    is_telling = rank == len(model.layout.free)
+    return np.asarray((is_low | (values >= problems.high)) & is_free & is_telling[:, None])
+
+
+def _judge_curve(
+    model: Likelihood, x: Floats, summit: Summit, status: Ints, curve: Floats, is_usable: Flags
+) -> None:
+    """Amend, in place, each problem's boundary and slope and whether they can be used."""
+    in_limit = status == Status.LOGISTIC_LIMIT
+    if summit.limit is not None:
+        curve[in_limit], is_usable[in_limit] = summit.limit[in_limit, 1:], True
+    least, most = x.min(axis=1), x.max(axis=1)
+    spare = (most - least) * np.where(in_limit, 1, model.extrapolates)
+    is_far = ~((curve[:, 0] >= least - spare) & (curve[:, 0] <= most + spare))
+    # Where a curve is logistic, its slope does not depend on where its boundary is.
+    is_usable[is_far, 0], is_usable[is_far & (spare == 0), 1] = False, False
+    is_usable[status == Status.SEPARATED] = False
 
 
 def _flat_directions(
