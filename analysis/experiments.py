@@ -86,8 +86,9 @@ class Experiment:
                 np.nan_to_num(spread / np.square(variance)), grid, -stdtrit(1 / grid, alpha)
             )
             least = critical * np.sqrt(variance) + _ROUNDING * scale
-        # A few people's counts can agree by chance, and there is then no t to compute.
-        return margin, np.where((variance < 1e-20) & (self.trials > 0), np.inf, least)
+        # Where everyone's counts agree there is no t, and a sign test stands in for it.
+        is_too_few = (0.5**sizes > alpha)[:, None] & (self.trials > 0)
+        return margin, np.where((variance < 1e-20) & is_too_few, np.inf, least)
 
     def _draw(
         self, people: str | None, shape: tuple[int, int], random: np.random.Generator

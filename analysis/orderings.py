@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from cogsweep.analysis import regions
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.formats import Section, printed
+from cogsweep.analysis.formats import Section, label, printed
 from cogsweep.analysis.participants import Reader
 from cogsweep.analysis.selection import select, varying
 from cogsweep.analysis.tables import condition_labels
@@ -44,6 +44,10 @@ class Orderings:
 
     @property
     def rule(self) -> str:
+        if self.result.manifest.spec["participants"] == 1 and self.result.manifest.over != "items":
+            return (
+                f"Conditions tie (=) if their {self.measure} differs by {self.tolerance:g} or less."
+            )
         within = f", or by over {self.tolerance:g}" * bool(self.tolerance)
         return (
             f"Conditions tie (=) if their {self.measure} does not differ reliably "
@@ -101,7 +105,11 @@ def orderings(
     is_apart &= difference * (means[:, first] - means[:, second]) > 0
     with np.errstate(divide="ignore", invalid="ignore"):
         is_apart &= (error == 0) | (np.abs(difference) / error > _critical(df, comparisons))
-    labels = condition_labels(conditions, varying(conditions, manifest.conditions))
+    factors = varying(conditions, manifest.conditions)
+    numbered = {
+        n: f"{n} " + conditions[n].map(label) for n in factors if conditions[n].dtype.kind in "if"
+    }
+    labels = condition_labels(conditions.assign(**numbered), factors)
     found = points.assign(ordering=_spelled(means, is_apart, labels)).reset_index(drop=True)
     return Orderings(result, found, name, tolerance, comparisons)
 

@@ -58,6 +58,11 @@ class Power:
         curve = [*printed(curves[[*keys, "participants"]]), Printed("power", cells, True)]
         return [(curve, []), (printed(self.needed[keys]) + answers, self.notes)]
 
+    def table(self) -> pd.DataFrame:
+        """The curves, each row with its claim's effect size and the participants `needed`."""
+        needed = self.needed.rename(columns={"participants": "needed"})
+        return self.curves.merge(needed, how="left")
+
     def figure(self) -> "Figure":
         from cogsweep.analysis.figures import answers
 
@@ -146,15 +151,16 @@ def _trials(
 ) -> list[int]:
     """0 stands for the run's own trials, where the model has already sampled its responses."""
     measures = {term.measure for comparison in comparisons for term in comparison.weights}
-    if measures & alternatives.keys():
-        return asked or [_USUAL_TRIALS]
     spec = result.manifest.spec
+    is_sampled = bool(measures & alternatives.keys())
+    if spec["participants"] < 2 and not (is_sampled and result.is_exact):
+        raise UserError("one participant shows no spread; run again with --set participants=1000")
+    if is_sampled:
+        return asked or [_USUAL_TRIALS]
     if asked and asked != [spec["fixed"].get("trials")]:
         has_trials = "trials" in (*spec["fixed"], *result.manifest.swept)
         mend = f"; run the spec again with --set 'trials={asked}'" * has_trials
         raise UserError(f"{min(measures)} is not a probability to sample trials from{mend}")
-    if spec["participants"] < 2:
-        raise UserError("one participant shows no spread; run again with --set participants=1000")
     return [0]
 
 
@@ -219,6 +225,10 @@ def _curve(
         at = int((found >= TARGET).argmax())
         around = slice(max(0, at - 1), at + 1)
         needed, note = np.ceil(np.interp(TARGET, found[around], sizes[around])), ""
+    elif np.isnan(margin).any():
+        note = "no data"
+    elif (margin < -np.maximum(1.96 * error, 1e-13 * sd)).any():
+        note = "the effect goes the other way"
     elif is_real:
         note = f"over {sizes[-1]:,}"
     rows = np.searchsorted(sizes, shown)

@@ -89,7 +89,11 @@ class Recovery(StoredFit):
                 Printed(name, ["-" if x != x else f"{x:.3g}" for x in table[name]], True)
             )
         note = "The true values are the fits to your groups; a correlation needs several groups."
-        return [*sections, (columns, [note])]
+        notes = [
+            note,
+            "A fit that did not settle a parameter gives it no true value, and is left out.",
+        ]
+        return [*sections, (columns, notes)]
 
     def format(self, format: str = "text", name: str | None = None) -> str:
         if format == "csv" or name is not None:

@@ -9,6 +9,7 @@ from cogsweep.analysis import inference
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import Printed, Section, printed
 from cogsweep.runners.paths import CLAIMS
+from cogsweep.simcore.arrays import Ints
 
 _MOST_PRINTED = 40
 
@@ -40,7 +41,7 @@ def shares_section(table: pd.DataFrame, notes: list[str]) -> Section:
     return [name, share, count, *[Printed("for example", examples)] * bool(swept)], notes
 
 
-def claim_shares(result: Stored) -> pd.DataFrame:
+def claim_shares(result: Stored, points: Ints | None = None) -> pd.DataFrame:
     """For each claim, the share of the points at which it gets each verdict."""
     result.require_claims()
     columns = (result.by_point(name, CLAIMS) for name in ("difference", "standard_error", "df"))
@@ -48,19 +49,19 @@ def claim_shares(result: Stored) -> pd.DataFrame:
         inference.judged(*columns)[2],
         replace(result, points=range(1)).comparisons["claim"],
     )
-    names = list(result.manifest.spec["claims"])
+    names, ranks = list(result.manifest.spec["claims"]), ranks if points is None else ranks[points]
     counts = [np.bincount(ranks[:, owners == name].min(axis=1), minlength=4) for name in names]
-    found = np.array(counts).T / result.manifest.points
+    found = np.array(counts).T / len(ranks)
     return pd.DataFrame(
         {"claim": names} | dict(zip(inference.VERDICTS[::-1], found[::-1], strict=True))
     )
 
 
-def claims_section(result: Stored) -> Section:
-    table = claim_shares(result)
+def claims_section(result: Stored, points: Ints | None = None) -> Section:
+    table = claim_shares(result, points)
     given = [name for name in inference.VERDICTS[::-1] if name != "no data" or table[name].any()]
     columns = [Printed(name, list(map(percent, table[name])), True) for name in given]
-    note = f"Shares of the {result.manifest.points:,} points."
+    note = f"Shares of {result.manifest.points if points is None else len(points):,} points."
     return [Printed("claim", table["claim"].tolist()), *columns], [note]
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from cogsweep.analysis.fit import Fit
+from cogsweep.analysis.fit_folder import StoredFit
+from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.recovery import Recovery
 from cogsweep.analysis.reports import page as pages
 from cogsweep.analysis.reproduce import paper_in, present, reproduction_names, write_index
@@ -11,14 +13,14 @@ from cogsweep.runners.manifest import read_manifest
 from cogsweep.runners.paths import REPORT
 
 
-def report(folder: str | Path, *, overwrite: bool = False) -> Path:
+def report(folder: str | Path | Stored | StoredFit, *, overwrite: bool = False) -> Path:
     """Write one self-contained page for a run, fit, recovery or reproduction, and return its path.
 
     Each figure is also saved as PNG and PDF. A folder of reproductions gets an index too.
     """
     from cogsweep.analysis.reports import results
 
-    path = Path(folder).expanduser()
+    path = Path(folder).expanduser() if isinstance(folder, str | Path) else folder.path
     if read_manifest(path) is None:
         if name := paper_in(path):
             return present(name, path, overwrite).path / REPORT

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from cogsweep.analysis import formats, inference, orderings, power, regions, sensitivity, tables
@@ -14,6 +15,7 @@ from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import Section
 from cogsweep.analysis.power import Power
 from cogsweep.analysis.recovery import Recovery
+from cogsweep.analysis.selection import select
 from cogsweep.analysis.views import view_of
 from cogsweep.runners import paths
 from cogsweep.runners.manifest import RECOVERY, FitManifest, Manifest, read_manifest
@@ -107,9 +109,11 @@ class Result(Stored):
     ) -> "Figure":
         return orderings.orderings(self, measure, tolerance, where).figure()
 
-    def claim_shares(self) -> pd.DataFrame:
+    def claim_shares(self, **where: Any) -> pd.DataFrame:
         """A row for each claim, with the share of the points that get each verdict."""
-        return regions.claim_shares(self)
+        return regions.claim_shares(
+            self, select(self.points_table, where)["point"].to_numpy() if where else None
+        )
 
     def claim_map(self, **where: Any) -> "Figure":
         from cogsweep.analysis.figures import answers
@@ -127,7 +131,7 @@ class Result(Stored):
         self,
         claim: str | None = None,
         *,
-        participants: Sequence[int] = (),
+        participants: int | Sequence[int] = (),
         trials: int | Sequence[int] = (),
         alpha: float = 0.025,
         where: Mapping[str, Any] | None = None,
@@ -136,8 +140,8 @@ class Result(Stored):
 
         `claim` is one of the spec's, by name, or a new one. `alpha` is one-sided.
         """
-        counts = [trials] if isinstance(trials, int) else trials
-        return power.power(self, claim, participants, counts, alpha, dict(where or {}))
+        sizes, counts = (np.ravel(x).tolist() for x in (participants, trials))
+        return power.power(self, claim, sizes, counts, alpha, dict(where or {}))
 
     def figure(
         self,

@@ -98,8 +98,13 @@ def orderings(
 
     result, chosen = _open_run(folder, where)
     found = orderings.orderings(result, measure, tolerance, chosen)
-    claims = [regions.claims_section] if result.manifest.spec["claims"] and not chosen else []
-    _answer(format, found.points, lambda: found.sections() + [f(result) for f in claims])
+
+    def sections() -> list["Section"]:
+        points = found.points["point"].to_numpy()
+        has_claims = result.manifest.spec["claims"] and len(points) > 1
+        return found.sections() + ([regions.claims_section(result, points)] if has_claims else [])
+
+    _answer(format, found.points, sections)
     _draw(found.figure, figure, overwrite)
 
 
@@ -144,7 +149,7 @@ def power(
     found = result.power(
         claim, participants=participants or (), trials=trials or (), alpha=alpha, where=chosen
     )
-    _answer(format, found.curves, found.sections)
+    _answer(format, found.table(), found.sections)
     _draw(found.figure, figure, overwrite)
 
 

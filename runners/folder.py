@@ -24,11 +24,10 @@ from cogsweep.runners.chunks import Chunk
 from cogsweep.runners.manifest import Header, read_manifest
 from cogsweep.runners.paths import (
     CLAIMS,
-    REPORT,
     SUMMARY,
     damaged,
-    is_our_page,
     parts,
+    report_files,
     sizes,
     whole_size,
 )
@@ -95,8 +94,8 @@ class Folder:
         """The finished chunks with their moments. Whatever is not whole is removed."""
         self._save(self.manifest.model_copy(update={"state": "running", "sizes": {}}))
         # A report would describe what the folder held before.
-        for name in (SUMMARY, CLAIMS, *[REPORT] * is_our_page(self.path / REPORT)):
-            (self.path / name).unlink(missing_ok=True)
+        for file in (self.path / SUMMARY, self.path / CLAIMS, *report_files(self.path)):
+            file.unlink(missing_ok=True)
         for folder in (
             _receipts(self.path),
             *(self.path / table for table in self.manifest.tables),

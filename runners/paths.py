@@ -11,6 +11,7 @@ from cogsweep.runners.manifest import Header
 SUMMARY = "summary.parquet"
 CLAIMS = "claims.parquet"
 REPORT = "report.html"
+REPORT_MAKER = "made by cogsweep report"
 
 
 def parts(folder: Path, table: str) -> list[Path]:
@@ -44,7 +45,11 @@ def nearest_existing(path: Path) -> Path:
     return next(folder for folder in (path.resolve(), *path.resolve().parents) if folder.is_dir())
 
 
-def is_our_page(file: Path) -> bool:
-    return (
-        file.is_file() and b'<meta name="generator" content="cogsweep">' in file.read_bytes()[:200]
-    )
+def is_from_a_report(file: Path) -> bool:
+    """A report's page and figures name their maker, so that no other file is taken for one."""
+    return file.is_file() and REPORT_MAKER.encode() in file.read_bytes()
+
+
+def report_files(folder: Path) -> list[Path]:
+    figures = (file for kind in ("png", "pdf") for file in folder.glob(f"figures/*.{kind}"))
+    return list(filter(is_from_a_report, (folder / REPORT, *figures)))

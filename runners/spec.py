@@ -69,7 +69,9 @@ def load_spec(source: SpecSource) -> tuple[Mapping[str, Any], Origin]:
     """The content of a dict, a path or an example's name."""
     if isinstance(source, Mapping):
         model = source.get("model", "fit")
-        return source, Origin("spec", str(getattr(model, "name", model)), Path())
+        return source, Origin(
+            "spec", Path(str(getattr(model, "name", model)).partition(".py")[0]).name, Path()
+        )
     path = _find(Path(source))
     try:
         given = tomllib.loads(decode(read_bytes(path, megabytes=100)))
@@ -114,6 +116,8 @@ def is_swept(value: object) -> bool:
 
 
 def _find(path: Path) -> Path:
+    if path.is_dir() and str(path) not in example_names():
+        raise UserError(f"{path} is a folder; give a spec's file, or an example's name")
     if path.is_file() or path.suffix or len(path.parts) > 1:
         return path
     if str(path) not in example_names():

@@ -27,6 +27,12 @@ from cogsweep.simcore.variation import Variation, run_block
 
 MOST_SUMMARY_ROWS = 50_000_000
 _POINTS_CHECKED_AT_ONCE = 100_000
+# Tables put these beside the swept parameters and the factors.
+_ANSWER_COLUMNS = {
+    *("mean", "low", "high", "sd", "df", "standard_error", "measure", "of", "decimals", "minus"),
+    *("claim", "comparison", "difference", "effect_size", "verdict", "ordering", "share", "points"),
+    *("output", "parameter", "first_order", "total", "power", "margin", "note", "participants"),
+}
 
 logger = logging.getLogger(__name__)
 
@@ -141,6 +147,10 @@ def _study(spec: Spec, origin: Origin, found: Found) -> Study:
 
     parameters = model.parameters_for(design)
     grid = build_grid(spec.model_copy(update={"seed": seed}), parameters)
+    for name in {*grid.swept, *(factor.name for factor in model.factors)} & _ANSWER_COLUMNS:
+        raise UserError(
+            f"tables have their own column {name!r}; give that of {model.name} another name"
+        )
     variations = _variations(spec, parameters, grid)
     fixed = {name: value for name, value in grid.fixed.items() if name not in spec.vary}
     added = {*grid.swept, *(variation.column for variation in variations)}

@@ -49,6 +49,7 @@ def test_the_map_finds_the_crossover_and_the_prototype_learners_tie():
     assert found.ordering[shares.point].tolist() == shares.index.tolist()
     holds = (result.claims().verdict == "holds").mean()
     assert result.claim_shares().holds.tolist() == [holds]
+    assert result.claim_shares(r=2).holds.tolist() == [1]
     for figure, count in ((result.ordering_map(), 3), (result.claim_map(), 3)):
         assert [axes.collections[0].get_array().shape[:2] for axes in figure.axes] == [(21, 41)] * 2
         assert len(figure.legends[0].get_texts()) == count

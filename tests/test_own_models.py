@@ -133,6 +133,11 @@ def test_a_model_that_reads_only_the_first_points_value_is_refused():
         run({"model": model, "sweep": {"x": [1, 2], "z": [1, 2, 3]}})
 
 
+def test_a_swept_parameter_is_never_mistaken_for_an_answer():
+    with pytest.raises(UserError, match="have their own column 'sd'"):
+        run({"model": line(parameters=[Parameter("sd", 1.0, "")]), "sweep": {"sd": [1, 2]}})
+
+
 def test_a_mask_is_null():
     masked = line(
         lambda b: {"y": np.ma.masked_greater(b.values("x"), 1)},

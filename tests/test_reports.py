@@ -113,7 +113,7 @@ def test_a_report_replaces_only_its_own_files_and_never_outlives_its_results():
     spec = toy(participants=2)
     report(report(run(spec, "out")).parent)
     run(spec | {"participants": 3}, "out")
-    assert not Path("out/report.html").exists()
+    assert not [*Path("out").glob("report.html"), *Path("out/figures").iterdir()]
     for name in ("report.html", "figures/means.pdf"):
         Path("out", name).write_text("mine")
         before = snapshot("out")

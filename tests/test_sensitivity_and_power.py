@@ -90,7 +90,8 @@ def exact_power(chances, scores, people):
 def test_trials_are_sampled_from_each_persons_probability():
     column = Column("p", "", is_probability=True)
     model = Model("coin", "", [Parameter("x", 0.6, "")], [Factor("k", "", ["a", "b"])], [column],
-                  lambda block: {"p": 0 * block.values("x") + np.array([0.6, 0.5])})  # fmt: skip
+                  lambda block: {"p": 0 * block.values("x") + np.array([0.6, 0.5])},
+                  exact=lambda points: True)  # fmt: skip
     found = load(run({"model": model})).power("p[a] > p[b]", participants=[20], trials=[10, 40])
     for trials, power in zip((10, 40), found.curves.power, strict=True):
         a, b = (stats.binom.pmf(range(trials + 1), trials, p) for p in (0.6, 0.5))
@@ -108,6 +109,14 @@ def test_the_responses_to_one_stimulus_share_its_trials():
     assert found.curves.power[0] == pytest.approx(expected, abs=0.015)
 
 
+def test_an_effect_at_the_ceiling_is_found_and_its_reverse_is_named():
+    inputs = {"stimuli": {"x": [0]}, "features": ["x"], "responses": ["a", "b"]}
+    result = load(run({"model": "logistic", "inputs": inputs, "fixed": {"b_a": 50}}))
+    found = result.power("probability[1, a] > 0.5", participants=[5, 6, 50])
+    assert (found.curves.power.tolist(), found.table().needed[0]) == ([0, 1, 1], 6)
+    assert "other way" in result.power("probability[1, b] > 0.5").needed.note[0]
+
+
 @pytest.mark.parametrize(
     ("spec", "options", "message"),
     [
@@ -115,6 +124,11 @@ def test_the_responses_to_one_stimulus_share_its_trials():
         ({}, {"trials": 7}, r"--set 'trials=\[7\]'"),
         ({"claims": {}}, {}, "--claim"),
         ({"participants": 1}, {}, "--set participants"),
+        (
+            {"model": "checkerboard", "participants": 1, "claims": {"a": "accuracy[far] > 0"}},
+            {},
+            "no spread",
+        ),
         ({}, {"claim": "slo"}, "did you mean 'slow'"),
     ],
 )

@@ -1,5 +1,6 @@
 """Maps of orderings and verdicts, Sobol indices, and power curves."""
 
+import textwrap
 from itertools import combinations as pairs_of
 from typing import Any
 
@@ -19,6 +20,7 @@ from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.errors import UserError
 
 _MOST_REGIONS, _MOST_DOTS, _MOST_SAMPLED = 9, 20_000, 4
+_LEGEND_WIDTH = 60
 _OTHER = 0.85, 0.85, 0.85
 # Columns of the figures' own, under names that no parameter can have.
 _REGION, _PAIR, _LINE = " region", " pair", " line"
@@ -79,18 +81,29 @@ def _map(
     else:
         x, y, rest = axes_names[0], [*axes_names[1:2], _PAIR][0], axes_names[2:]
         frame = frame.assign(**{_PAIR: ""})
-        cells = frame[x].nunique() * frame[y].nunique() * combinations(frame, rest)
-        if cells > 2 * frame["point"].nunique() and rest:  # [[points]], which form no grid
-            frame[_PAIR], y, rest = condition_labels(frame, axes_names[1:], ", "), _PAIR, []
+        if (
+            frame[x].nunique() * frame[y].nunique() * combinations(frame, rest)
+            > frame["point"].nunique()
+        ):
+            # [[points]] form no grid, so each is a row. What is swept across them stays an axis.
+            chosen = {name for point in result.manifest.spec["points"] for name in point}
+            listed = [name for name in swept if name in chosen]
+            x, *rest = [name for name in axes_names if name not in chosen] or [_LINE]
+            frame = frame.assign(**{_PAIR: condition_labels(frame, listed, ", "), _LINE: ""})
+            y, axes_names = _PAIR, [x, *listed]
         height = 2.8 if frame[y].dtype.kind in "if" else min(6, 0.7 + 0.3 * frame[y].nunique())
         figure, panels = facets(frame, [*also, *rest], size=(3.2, height))
         for axes, rows in panels:
             plots.region_map(axes, rows, x, y, _REGION, colours)
             axes.set_ylabel(style.plain(", ".join(axes_names[1:]) if y == _PAIR else y))
+            axes.set_xlabel("" if x == _LINE else style.plain(x))
     handles = [Patch(facecolor=shade, edgecolor="0.5", lw=0.4) for shade in shades[: len(labels)]]
-    texts = [style.plain(label, longest=110) for label in labels]
-    width = max(map(len, texts)) * 0.068
-    figure.set_figwidth(figure.get_figwidth() + max(0, width - 0.8))
+    texts = [textwrap.fill(style.plain(label, longest=600), _LEGEND_WIDTH) for label in labels]
+    lines = "\n".join(texts).splitlines()
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(
+        width + max(0, 0.068 * max(map(len, lines)) - 0.8), max(height, 0.6 + 0.17 * len(lines))
+    )
     figure.legend(handles, texts, loc="outside right center")
     style.caption(figure, note)
     return figure
@@ -135,7 +148,7 @@ def power(result: Stored, curves: pd.DataFrame, target: float) -> Figure:
     frame = curves.rename(columns={"power": "mean"})
     keys = varying(frame, [*result.manifest.swept, "trials_each"])
     lines = keys if combinations(frame, keys) <= 10 else keys[-1:]
-    frame[_LINE] = condition_labels(frame, lines, ", ")
+    frame[_LINE] = [x.strip(", ") or "between groups" for x in condition_labels(frame, lines, ", ")]
     figure, panels = facets(
         frame, ["claim", *(key for key in keys if key not in lines)], size=(3.6, 2.7)
     )
@@ -143,6 +156,8 @@ def power(result: Stored, curves: pd.DataFrame, target: float) -> Figure:
     for axes, rows in panels:
         axes.axhline(target, color=style.GREY, lw=0.7)
         plots.lines(axes, rows, "participants", _LINE, palette)
+        plots.log_scale(axes, "x", np.array([2, 2 * frame["participants"].max() + 20]))
+        axes.set(xlim=(frame["participants"].min() / 1.3, frame["participants"].max() * 1.3))
         axes.set(ylabel="power", ylim=(0, 1.02))
     style.caption(
         figure, "simulated experiments. Bands show how far chance in the run could move a curve."

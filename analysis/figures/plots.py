@@ -36,9 +36,9 @@ def bars(axes: Axes, frame: pd.DataFrame, x: str, hue: str, palette: Palette) ->
 
 
 def lines(axes: Axes, frame: pd.DataFrame, x: str, hue: str, palette: Palette) -> None:
+    marker = "o" if frame[x].nunique() <= _MOST_MARKERS else None
     for (level, colour), dashes in zip(palette.items(), cycle(DASHES)):
         rows = frame[frame[hue] == level].sort_values(x)
-        marker = "o" if len(rows) <= _MOST_MARKERS else None
         # Not sns.lineplot, which would join the line across means that are null.
         axes.plot(rows[x], rows["mean"], color=colour, ls=dashes, marker=marker, markersize=3)
         axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.25, linewidth=0)

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cogsweep.analysis.formats import Section
-from cogsweep.runners.paths import is_our_page
+from cogsweep.runners.paths import REPORT_MAKER, is_from_a_report
 from cogsweep.simcore.errors import UserError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MAKER = "cogsweep report"
 _PIXELS_PER_INCH = 110
 
 
@@ -37,7 +36,9 @@ class Picture:
 
     @cached_property
     def png(self) -> bytes:
-        self.figure.savefig(stream := io.BytesIO(), format="png", metadata={"Software": _MAKER})
+        self.figure.savefig(
+            stream := io.BytesIO(), format="png", metadata={"Software": REPORT_MAKER}
+        )
         self.figure.set_layout_engine("none")  # it is laid out now, and that is the slow part
         return stream.getvalue()
 
@@ -67,7 +68,7 @@ class Page:
 
 def check_targets(page: Path, figures: Iterable[Path]) -> None:
     for file in (page, *figures):
-        if file.exists() and not (is_our_page(file) if file == page else _is_our_figure(file)):
+        if file.exists() and not is_from_a_report(file):
             raise UserError(f"{file} was not made by cogsweep; move it, or add --overwrite")
 
 
@@ -79,7 +80,11 @@ def write_page(page: Page, path: Path) -> None:
     from jinja2 import Environment
 
     template = Path(__file__).with_name("page.html").read_text("utf-8")
-    html = Environment(autoescape=True, trim_blocks=True).from_string(template).render(page=page)
+    html = (
+        Environment(autoescape=True, trim_blocks=True)
+        .from_string(template)
+        .render(page=page, maker=REPORT_MAKER)
+    )
     path.write_text(html, "utf-8")
 
 
@@ -88,8 +93,4 @@ def write_figures(page: Page, folder: Path) -> None:
     for picture in page.pictures:
         png, pdf = figure_files(folder, [picture.name])
         png.write_bytes(picture.png)
-        picture.figure.savefig(pdf, metadata={"Creator": _MAKER, "CreationDate": None})
-
-
-def _is_our_figure(file: Path) -> bool:
-    return _MAKER.encode() in file.read_bytes()
+        picture.figure.savefig(pdf, metadata={"Creator": REPORT_MAKER, "CreationDate": None})

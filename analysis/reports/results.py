@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_ROWS, _MOST_GROUPS = 200, 200
 _LARGEST_DRAWN_TABLE = 20 * 10**6  # bytes
 _MOST_DRAWN = 120_000  # points × conditions
-_MOST_HASHES = 20
+_MOST_HASHES, _MOST_IN_A_SENTENCE = 20, 8
 
 
 def run_page(result: Result) -> Page:
@@ -44,7 +44,8 @@ def run_page(result: Result) -> Page:
         shares = regions.shares(found.points, "ordering")
         extent = f", at {percent(shares['share'][0])} of the points" * (manifest.points > 1)
         commonest = "The commonest order" if len(shares) > 1 else "The order"
-        answer.append(f"{commonest} of {found.measure} is {shares['ordering'][0]}{extent}.")
+        if len(result.conditions) <= _MOST_IN_A_SENTENCE:
+            answer.append(f"{commonest} of {found.measure} is {shares['ordering'][0]}{extent}.")
         where.append(found.sections(each_point=False)[-1])
         if len(shares) > 1:
             some = found.points if spaced is None else found.points.iloc[spaced]

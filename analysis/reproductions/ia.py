@@ -64,9 +64,9 @@ def _exercises(results: Results) -> str:
             o > 0 > a,
         ),
         (
-            f"   With feature_inhibition = {_WEAK}, context lifts A to {weak_a:.3f}, beside O at "
-            f"{weak_o:.3f}.",
-            weak_a > 0,
+            f"   With feature_inhibition = {_WEAK}, the features that A shares with O lift it to "
+            f"{weak_a:.3f}, but O still wins, at {weak_o:.3f}.",
+            weak_o > weak_a > 0,
         ),
     )
 
