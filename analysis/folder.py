@@ -161,5 +161,7 @@ class Stored:
             values = value if isinstance(value, list) else [value]
             is_text = dataset.schema.field(name).type == "string"
             wanted &= ds.field(name).isin(list(map(str, values)) if is_text else values)
+            if name in ("point", "participant") and values:  # a bound lets whole parts be skipped
+                wanted &= ds.field(name) <= max(values)
         frame: pd.DataFrame = dataset.to_table(filter=wanted, **_ONE_AT_A_TIME).to_pandas()
         return frame

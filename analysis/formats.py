@@ -103,7 +103,7 @@ def _inert(cell: str) -> str:
 
 
 def _one_line(cell: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell)
+    return cell if cell.isprintable() else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell)
 
 
 def _markdown(cell: str) -> str:
@@ -116,7 +116,7 @@ def _aligned(columns: Sequence[Printed], escape: Callable[[str], str]) -> list[t
     padded = []
     for column in columns:
         cells = [escape(cell) for cell in (column.header, *column.cells)]
-        lengths = list(map(cell_len, cells))
+        lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
         width = max(lengths)
         gaps = (" " * (width - length) for length in lengths)
         pairs = zip(cells, gaps, strict=True)

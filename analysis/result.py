@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MANY_POINTS, _MOST_PRINTED = 10, 50_000
-_ROWS_AT_ONCE = 2**18
+_ROWS_AT_ONCE, _MOST_DOTS = 2**18, 20_000
 
 
 class Result(Stored):
@@ -175,7 +175,10 @@ class Result(Stored):
         is_plain = not measure and where.keys() <= {"point", *self.manifest.swept}
         kind = kind or (view.default(self) if is_plain else None) or "means"
         if kind == "means":
-            return default.default_figure(self, measure, where)
+            sampled = self.manifest.spec.get("sample", {}).get("ranges", {})
+            is_thinned = sampled and self.points is None and not where
+            shown = replace(self, points=self.spaced_points(_MOST_DOTS)) if is_thinned else self
+            return default.default_figure(shown, measure, where)
         if kind not in view.figures:
             raise unknown("kind of figure", kind, ["means", "claims", "orderings", *view.figures])
         return view.draw(kind, self, where)

@@ -10,6 +10,7 @@ import pandas as pd
 from cogsweep.analysis import inference
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import Printed, Section, label
+from cogsweep.runners.codes import combined
 
 _MOST_CONDITION_COLUMNS = 12
 
@@ -56,8 +57,14 @@ class Arranged:
 
 
 def condition_labels(frame: pd.DataFrame, columns: list[str], between: str = " ") -> list[str]:
-    rows = frame[columns].itertuples(index=False)
-    return [between.join(map(label, row)) for row in rows] if columns else [""] * len(frame)
+    if not (columns and len(frame)):
+        return [""] * len(frame)
+    code, first = combined([pd.factorize(frame[name])[0] for name in dict.fromkeys(columns)])
+    rows = frame[columns].iloc[first].itertuples(index=False)
+    labels: list[str] = np.array([between.join(map(label, row)) for row in rows], object)[
+        code
+    ].tolist()
+    return labels
 
 
 def arrange(result: Stored, measures: list[str]) -> Arranged:

@@ -72,8 +72,9 @@ def lines() -> Iterator[str]:
         kept |= {"participants": 4000} if "responses" in spec.get("inputs", {}) else {}
         jobs = [partial(_run, spec, 1), partial(_run, spec, 2), partial(_bare, spec)]
         jobs += [partial(_run, kept, 1), partial(_bare, kept)]
+        _run(spec | {"participants": 1, "sweep": {}}, 1)  # compiles
         # In turns, so that a slow spell of the machine's falls on all of them.
-        turns = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(3)]
+        turns = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(2)]
         one, two, bare, rows, bare_rows = np.min(turns, axis=0)
         added = f"{one / bare - 1:.0%} | {rows / bare_rows - 1:.0%}"
         yield f"| {model} | {one:.1f} s | {one / two:.2f}× | {added} |"

@@ -81,7 +81,9 @@ def table_from_columns(source: str, columns: Mapping[str, Any], wanted: Wanted) 
 
 
 def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    # A StringIO would take four times the memory.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     number = 1
     try:
         for cells in reader:

@@ -155,7 +155,7 @@ class Table:
     def typed(self, name: str) -> Array:
         """A column as numbers if it holds nothing else, and otherwise as text: 01 is not 1."""
         cells = self.text(name)
-        filled = [cell for cell in cells if cell.casefold() not in MISSING]
+        filled = [cell for cell in set(cells) if cell.casefold() not in MISSING]
         if filled and not any(re.match(r"0\d|\d{16}", cell) for cell in filled):
             try:
                 numbers = self.numbers(name)
@@ -163,7 +163,9 @@ class Table:
                 if all(any(p.fullmatch(x) for p in (_NUMBER, *_GROUPED.values())) for x in filled):
                     logger.warning(f"{error}. Until then, the column is carried as text.")
             else:
-                return numbers.astype(int) if all(map(_is_integer, numbers)) else numbers
+                return (
+                    numbers.astype(int) if all(map(_is_integer, set(numbers.tolist()))) else numbers
+                )
         return np.array(cells, dtype=object)
 
 

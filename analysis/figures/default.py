@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
@@ -107,7 +108,12 @@ def _scatter(
     figure, panels = facets(long, [*rest, _POINT], size=(2.8, 2.5))
     palette = style.legend(figure, long[_CONDITION], ", ".join(conditions))
     for axes, rows in panels:
-        name, colours = rows[_POINT].iloc[0], rows[_CONDITION].map(palette).tolist()
+        name, colours = (
+            rows[_POINT].iloc[0],
+            np.array([*palette.values()])[
+                pd.Index([*palette]).get_indexer(pd.Index(rows[_CONDITION]))
+            ],
+        )
         area = min(14, max(1.5, 3000 / len(rows)))
         axes.scatter(rows[" value"], rows["mean"], area, colours, lw=0, alpha=0.7, rasterized=True)
         plots.fit_scale(axes, "x", rows[" value"].unique())

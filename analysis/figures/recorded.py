@@ -16,6 +16,7 @@ from cogsweep.simcore.errors import UserError, unknown
 
 _MOST_LINES, _MOST_BINS = 30, 60
 _LINE = " line"
+_ENOUGH_ROWS = 1_000_000
 
 
 @style.styled
@@ -93,7 +94,12 @@ def _chosen_rows(result: Stored, table: str, where: dict[str, Any]) -> pd.DataFr
         factor = manifest.factors[0]
         where = where | {factor: selection.select(trials, carried)[factor].unique().tolist()}
         early[factor] = where[factor]
-    rows = result.rows(table, **{name: x for name, x in early.items() if name in columns})
+    early = {name: x for name, x in early.items() if name in columns}
+    # Past so many rows, more participants would not change the picture.
+    enough = _ENOUGH_ROWS // max(1, len(result.rows(table, **early, participant=0)))
+    if enough < manifest.spec["participants"] and "participant" not in where:
+        early["participant"] = list(range(max(1, enough)))
+    rows = result.rows(table, **early)
     if rows.empty:
         raise UserError(f"{table} has no rows here: the model recorded nothing with these settings")
     return selection.select(

@@ -7,7 +7,7 @@ import numpy as np
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.elementary import exp, log
 from cogsweep.simcore.fitting.choices import add_stimulus
-from cogsweep.simcore.fitting.likelihood import Likelihood, Request, Summit
+from cogsweep.simcore.fitting.likelihood import ROUGH, Likelihood, Request, Summit
 from cogsweep.simcore.fitting.newton import advance
 from cogsweep.simcore.fitting.state import FIXED, Climbs, Layout, Problems, Search, Trial
 from cogsweep.simcore.jit import inline, jit_in_place
@@ -172,6 +172,7 @@ class Logistic(_Linear):
 
 class Perceptron(_Linear):
     kernel = staticmethod(_perceptron)
+    rough = ROUGH._replace(most_steps=30)  # by then, those still climbing are on ridges
 
     def search(self, problems: Problems) -> Summit:
         """Most random starts end below logistic regression, so most starts here begin from it.
