@@ -1,7 +1,8 @@
 """Cuts a run into chunks: rectangles of points × participants that take about a second."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -45,6 +46,17 @@ class Sizes:
     chunk: int
     block: int
     most_points: int
+
+
+def tapered(chunks: Iterable[Chunk], workers: int) -> Iterator[Chunk]:
+    """The same work, with the last chunks cut finer so that the workers finish together."""
+    last: deque[Chunk] = deque()
+    for chunk in chunks:
+        last.append(chunk)
+        if len(last) > workers - 1:
+            yield last.popleft()
+    for chunk in last:
+        yield from chunk.cut(max(_PARTICIPANTS_TOGETHER, -(-chunk.cells // 4)), len(chunk.places))
 
 
 def missing(whole: Chunk, done: Sequence[Chunk]) -> list[Chunk]:

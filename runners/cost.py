@@ -23,7 +23,7 @@ from cogsweep.simcore.errors import UserError
 
 # Short chunks keep the workers evenly loaded and lose little when a run is stopped. Long ones
 # make fewer files.
-_CHUNKS_PER_WORKER = 16
+_CHUNKS_PER_WORKER = 8
 _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.1, 1.5
 _PROBE_SECONDS, _FORECAST_SECONDS = 0.005, 0.1
 _WORTH_A_SECOND_LOOK = 20  # runs of this many times the cells tried

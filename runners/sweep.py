@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsweep.runners.chunks import Chunk, Sizes, missing
+from cogsweep.runners.chunks import Chunk, Sizes, missing, tapered
 from cogsweep.runners.cost import Forecast, choose_sizes, could_fill, forecast, free_space
 from cogsweep.runners.executor import Engine, count_workers, open_engine
 from cogsweep.runners.failures import attempt, blamed_on_the_model, successes
@@ -138,7 +138,7 @@ def _compute(
     )
     work = partial(attempt, partial(_run_chunk, layout, folder, sizes))
     with show_progress(study.name, whole.cells, done, progress) as advance:
-        outcomes = engine.run(work, chunks, folder.scratch)
+        outcomes = engine.run(work, tapered(chunks, engine.workers), folder.scratch)
         for chunk, reduced in successes(outcomes, partial(_name, study), "point"):
             moments.merge(totals, study.order[chunk.places.start : chunk.places.stop], reduced)
             advance(chunk.cells)

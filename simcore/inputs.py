@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -132,8 +132,12 @@ class Table:
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where one is missing."""
-        mark = self.decimal_mark or _decimal_mark(set(self.text(name)))
-        numbers = _plain_numbers(self.text(name)) if mark == "." else None
+        cells = self.text(name)
+        mark = self.decimal_mark or _decimal_mark(set(cells))
+        if isinstance(cells, _NumberCells):
+            numbers: Floats | None = cells.numbers.copy()
+        else:
+            numbers = _plain_numbers(cells) if mark == "." else None
         if numbers is None:
             parse = cache(partial(_number, name, mark=mark))
             numbers = np.array(self.each(name, parse), dtype=float)
@@ -146,6 +150,8 @@ class Table:
 
     def quantities(self, name: str) -> Floats:
         """`numbers`; or 1 and 0 for a column of true and false."""
+        if isinstance(self.text(name), _NumberCells):
+            return self.numbers(name)
         words = {cell: cell.casefold() for cell in set(self.text(name))}
         if not set(words.values()) <= {"true", "false", *MISSING}:
             return self.numbers(name)
@@ -166,7 +172,7 @@ class Table:
                 return (
                     numbers.astype(int) if all(map(_is_integer, set(numbers.tolist()))) else numbers
                 )
-        return np.array(cells, dtype=object)
+        return np.array(list(cells), dtype=object)
 
 
 def fold(header: str) -> str:
@@ -183,14 +189,35 @@ def as_cell(value: object) -> str:
     return str(value).strip()
 
 
-def as_cells(values: Any) -> list[str]:
-    """`as_cell` for a column, with each distinct value written once."""
+def as_cells(values: Any) -> Sequence[str]:
+    """`as_cell` for a column."""
     values = values.tolist() if hasattr(values, "tolist") else list(values)
-    kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) > 1 or not kinds <= {str, int, float, bool}:  # 1 and True are one key
+    kinds = set(map(type, values))
+    if kinds == {float} and not np.isinf(numbers := np.array(values)).any():
+        return _NumberCells(numbers + 0.0)
+    # Each distinct value is written once, unless 1 and True would be taken for one.
+    if len(kinds - {type(None)}) > 1 or not kinds <= {str, int, float, bool, type(None)}:
         return list(map(as_cell, values))
     cells = {value: as_cell(value) for value in set(values)}
     return list(map(cells.__getitem__, values))
+
+
+class _NumberCells(Sequence[str]):
+    """Numbers from memory. Writing them out is slow, so it waits until their text is wanted."""
+
+    def __init__(self, numbers: Floats) -> None:
+        self.numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self.numbers[index].tolist()
+        return list(map(as_cell, found)) if isinstance(index, slice) else as_cell(found)
+
+    def __iter__(self) -> Iterator[str]:
+        distinct, which = np.unique(self.numbers, return_inverse=True)
+        return map(list(map(as_cell, distinct.tolist())).__getitem__, which.tolist())
 
 
 def whole_labels(labels: Collection[str]) -> dict[str, str]:

@@ -63,7 +63,7 @@ class Rows:
         for table, wanted in zip(self.tables, np.split(needed, self.starts[1:-1]), strict=True):
             cells = table.text(key)
             if not wanted.all():
-                cells = np.where(wanted, np.array(cells, dtype=object), "").tolist()
+                cells = np.where(wanted, np.array(list(cells), dtype=object), "").tolist()
             numbers.append(replace(table, columns={**table.columns, name: cells}).quantities(name))
         return np.concatenate(numbers)
 
