@@ -10,8 +10,8 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Array, Ints
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Table, as_cell, case_twins, fold
 from cogsweep.simcore.model import Design, Model
+from cogsweep.simcore.table import Table, as_cell, case_twins, fold
 
 logger = logging.getLogger(__name__)
 

@@ -16,9 +16,10 @@ from cogsweep.runners.spec import Spec
 from cogsweep.runners.tables import Wanted, read_table, table_from_columns
 from cogsweep.runners.text import read_bytes
 from cogsweep.simcore.errors import UserError, located, unknown
-from cogsweep.simcore.inputs import Table, TableInput, accept_inputs, fold
+from cogsweep.simcore.inputs import TableInput, accept_inputs
 from cogsweep.simcore.model import Model
 from cogsweep.simcore.parameters import Parameter
+from cogsweep.simcore.table import Table, fold
 
 MOST_MEGABYTES = 500
 _MOST_GRID_ROWS = 1_000_000

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from cogsweep.runners.text import decode
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Table, as_cell, fold
+from cogsweep.simcore.table import Table, as_cell, fold
 
 _SEPARATORS = ",\t;|"
 _MOST_TITLE_ROWS = 100

@@ -10,11 +10,12 @@ import numpy as np
 from cogsweep import data
 from cogsweep.simcore.block import Block, Labels, Rows
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Table, TableInput, accept_inputs, fold
+from cogsweep.simcore.inputs import TableInput, accept_inputs
 from cogsweep.simcore.model import Model
 from cogsweep.simcore.outputs import conformed
 from cogsweep.simcore.parameters import PARTICIPANTS, SEED
 from cogsweep.simcore.registry import get_model
+from cogsweep.simcore.table import Table, fold
 
 logger = logging.getLogger(__name__)
 

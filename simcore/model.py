@@ -14,8 +14,9 @@ import numpy as np
 from cogsweep.simcore.arrays import Array, Flags, Points
 from cogsweep.simcore.block import Block, Outputs
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import Input, Inputs, Table
+from cogsweep.simcore.inputs import Input, Inputs
 from cogsweep.simcore.parameters import Parameter
+from cogsweep.simcore.table import Table
 
 if TYPE_CHECKING:
     from cogsweep.simcore.fitting.likelihood import Likelihood

@@ -17,7 +17,7 @@ from cogsweep.runners.tables import Wanted
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import MISSING, Table, fold, whole_labels
+from cogsweep.simcore.table import MISSING, Table, fold, whole_labels
 
 # Spelt exactly so: `na` is a syllable, and `.` is a key.
 NO_RESPONSE = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "[]"} | {

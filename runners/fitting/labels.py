@@ -11,7 +11,7 @@ from cogsweep.runners.fitting.files import Rows
 from cogsweep.simcore.arrays import Array, Flags, Ints
 from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError, located, unknown
-from cogsweep.simcore.inputs import as_cell, case_twins
+from cogsweep.simcore.table import as_cell, case_twins
 
 
 def chosen(rows: Rows, choice: Mapping[str, Sequence[Any]]) -> Flags:

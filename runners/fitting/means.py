@@ -14,7 +14,7 @@ from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import MISSING
+from cogsweep.simcore.table import MISSING
 
 
 @dataclass(frozen=True)

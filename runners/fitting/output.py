@@ -14,8 +14,8 @@ from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.fitting.diagnosis import Status
 from cogsweep.simcore.fitting.likelihood import Spread
-from cogsweep.simcore.inputs import fold
 from cogsweep.simcore.streams import word_for
+from cogsweep.simcore.table import fold
 
 _OUR_COLUMNS = {
     *("candidate", "model", "n", "log_likelihood", "n_parameters", "aic", "bic", "rmse"),

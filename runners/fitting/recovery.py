@@ -27,8 +27,8 @@ from cogsweep.runners.spec import SpecSource
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.block import count_within
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.inputs import fold
 from cogsweep.simcore.parameters import Parameter
+from cogsweep.simcore.table import fold
 
 _REPLICATES = Parameter("replicates", 1, "", at_least=1, at_most=100_000)
 # Data sets for each candidate, unless `replicates` is given. A fit to means takes seconds.

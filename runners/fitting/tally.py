@@ -11,7 +11,7 @@ from cogsweep.simcore.arrays import Array, Flags, Floats, Ints
 from cogsweep.simcore.block import Labels
 from cogsweep.simcore.choosing.stimuli import NO_CATEGORY
 from cogsweep.simcore.errors import UserError, located, unknown
-from cogsweep.simcore.inputs import fold
+from cogsweep.simcore.table import fold
 
 _MOST_RESPONSES = 100
 _MOST_CELLS = 50_000_000

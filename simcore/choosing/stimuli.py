@@ -7,19 +7,10 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.inputs import (
-    MISSING,
-    Input,
-    Inputs,
-    Option,
-    Table,
-    TableInput,
-    case_twins,
-    fold,
-    whole_labels,
-)
+from cogsweep.simcore.inputs import Input, Inputs, Option, TableInput
 from cogsweep.simcore.model import Design
 from cogsweep.simcore.parameters import Parameter
+from cogsweep.simcore.table import MISSING, Table, case_twins, fold, whole_labels
 
 UNSTUDIED = -1
 NO_CATEGORY = {*MISSING, "?", "-"}

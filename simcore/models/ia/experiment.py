@@ -7,7 +7,7 @@ import numpy as np
 from cogsweep.simcore.arrays import Array, Points
 from cogsweep.simcore.block import Block, Labels, Outputs, Rows
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.inputs import Inputs, Table
+from cogsweep.simcore.inputs import Inputs
 from cogsweep.simcore.model import Design, require
 from cogsweep.simcore.models.ia import time_course
 from cogsweep.simcore.models.ia.display import MOST_CYCLES
@@ -18,6 +18,7 @@ from cogsweep.simcore.models.ia.network import Network, build_network, pack_sett
 from cogsweep.simcore.models.ia.stimuli import Stimuli
 from cogsweep.simcore.models.ia.time_course import Shown
 from cogsweep.simcore.models.ia.trials import UNCLEAR, Trials, read_trials, shown_rows
+from cogsweep.simcore.table import Table
 
 _DEFAULT_PAIRS = 150
 _MOST_RECORDED_ROWS = 5_000_000

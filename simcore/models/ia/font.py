@@ -20,7 +20,7 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.inputs import Table
+from cogsweep.simcore.table import Table
 
 BLANK = " "
 SEGMENTS = 14

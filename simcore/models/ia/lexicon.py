@@ -8,8 +8,8 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.inputs import Table
 from cogsweep.simcore.models.ia.font import Font, normalise
+from cogsweep.simcore.table import Table
 
 _MOST_LETTERS = 64
 

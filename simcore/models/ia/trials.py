@@ -7,10 +7,10 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.errors import UserError
-from cogsweep.simcore.inputs import Table
 from cogsweep.simcore.models.ia.display import Field, feature_inputs, parse_display
 from cogsweep.simcore.models.ia.font import BLANK, normalise
 from cogsweep.simcore.models.ia.lexicon import Lexicon
+from cogsweep.simcore.table import Table
 
 EXPOSURE = -1
 NO_CHOICE = -1
