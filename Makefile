@@ -33,7 +33,7 @@ fit: install ## Fit models to data: make fit SPEC=my_fit.toml [ARGS="--jobs 4"]
 	@$(BIN)/cogsweep fit "$(or $(SPEC),$(error name a spec: make fit SPEC=my_fit.toml))" $(ARGS)
 
 test: install ## Run the tests
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: install ## Check style, types and the order of imports between folders
 	$(BIN)/ruff check .
