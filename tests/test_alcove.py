@@ -56,6 +56,12 @@ def test_every_order_is_as_likely():
     assert chisquare(list(orders.values())).pvalue > 0.001
 
 
+def test_a_structures_header_may_have_any_case():
+    shouted = INPUTS | {"stimuli": TABLE | {"MY RULE": TABLE["category"]}}
+    found = simulate("alcove", inputs=shouted, structure="my_rule")["error"]
+    assert_allclose(found, simulate("alcove", inputs=INPUTS)["error"])
+
+
 def test_the_six_types():
     done = reproduce("shj", "out")
     assert "FAILS" not in done.text

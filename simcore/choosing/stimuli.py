@@ -70,6 +70,7 @@ def read_stimuli(inputs: Inputs, category: str | None = None) -> Stimuli:
     responses, strength = inputs["responses"], np.ones(len(table))
     categories = [UNSTUDIED] * len(table)
     if category is not None:
+        category = next((x for x in table.columns if fold(x) == fold(category)), category)
         if category not in table:
             raise UserError(f"{table.source}: {unknown('column', category, table.columns)}")
         responses, categories, strength = _read_memory(table, category, responses)
