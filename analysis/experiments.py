@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from cogsweep.runners.claims import Comparison
+from cogsweep.runners.summary import ROUNDING
 from cogsweep.simcore.arrays import Floats, Ints
 
 EXPERIMENTS = 10_000
 _DRAWS_AT_ONCE = 2**20
-_ROUNDING = 1e-13
 
 # For each measure, (participants, conditions).
 Pool = Mapping[str, Floats]
@@ -85,7 +85,7 @@ class Experiment:
             critical = np.interp(
                 np.nan_to_num(spread / np.square(variance)), grid, -stdtrit(1 / grid, alpha)
             )
-            least = critical * np.sqrt(variance) + _ROUNDING * scale
+            least = critical * np.sqrt(variance) + ROUNDING * scale
         # Where everyone's counts agree there is no t, and a sign test stands in for it.
         is_too_few = (0.5**sizes > alpha)[:, None] & (self.trials > 0)
         return margin, np.where((variance < 1e-20) & is_too_few, np.inf, least)

@@ -18,6 +18,7 @@ from cogsweep.analysis.selection import select, varying
 from cogsweep.analysis.tables import condition_labels
 from cogsweep.runners.codes import combined
 from cogsweep.runners.executor import count_workers, execute
+from cogsweep.runners.summary import ROUNDING
 from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown
@@ -29,7 +30,6 @@ ALPHA = 0.05
 _MOST_CONDITIONS = 40
 _MOST_COMPARISONS = 20_000_000
 _MOST_POINTS_PRINTED = 100
-_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def orderings(
     estimate = _paired if manifest.spec["participants"] > 1 else _from_one_participant
     difference, error, df = estimate(result, name, numbers, places, means)
     scale = np.fmax(np.abs(means[:, first]), np.abs(means[:, second]))
-    is_apart = np.abs(difference) > np.maximum(tolerance, _ROUNDING * scale)
+    is_apart = np.abs(difference) > np.maximum(tolerance, ROUNDING * scale)
     is_apart &= difference * (means[:, first] - means[:, second]) > 0
     with np.errstate(divide="ignore", invalid="ignore"):
         is_apart &= (error == 0) | (np.abs(difference) / error > _critical(df, comparisons))

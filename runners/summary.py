@@ -14,7 +14,7 @@ from cogsweep.simcore.block import Labels
 
 _ROWS_AT_ONCE = 2**17
 # A difference this small, relative to the means compared, is rounding error.
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 
 
 def summary_rows(layout: Layout, totals: Floats) -> Iterator[pa.Table]:
@@ -49,7 +49,7 @@ def claim_rows(layout: Layout, totals: Floats) -> Iterator[pa.Table]:
             difference = moments.mean(parts).sum(axis=1) + comparison.constant
             compared = [means[term.measure].start + term.condition for term in comparison.weights]
             scale = np.abs(reduced[1][:, compared]).max(axis=1)
-            difference[np.abs(difference) <= _ROUNDING * scale] = 0
+            difference[np.abs(difference) <= ROUNDING * scale] = 0
             found.append({"difference": difference, **_uncertainty(parts, exact)})
         point, which = np.indices((len(numbers), len(found))).reshape(2, -1)
         columns = layout.point_columns(numbers, point)
