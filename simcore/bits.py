@@ -22,13 +22,6 @@ def _lowest_one(_: Any, word: Any) -> Any:
     return types.int64(word), emit
 
 
-def _highest_one(_: Any, word: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.sub(values[0].type(63), builder.ctlz(values[0], ir.IntType(1)(0)))
-
-    return types.int64(word), emit
-
-
 def _multiply_wide(_: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         wide = ir.IntType(128)
@@ -44,7 +37,5 @@ def _multiply_wide(_: Any, left: Any, right: Any) -> Any:
 count_ones: Callable[[Any], int] = intrinsic(_count_ones)
 # The position of the lowest set bit.
 lowest_one: Callable[[Any], int] = intrinsic(_lowest_one)
-# The position of the highest set bit; -1 if there is none.
-highest_one: Callable[[Any], int] = intrinsic(_highest_one)
 # The high and low halves of the 128-bit product.
 multiply_wide: Callable[[Any, Any], tuple[np.uint64, np.uint64]] = intrinsic(_multiply_wide)

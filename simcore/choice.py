@@ -8,28 +8,12 @@ import math
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.elementary import exp, sigmoid
 from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import WIDTH, Lanes, highest, load, maximum, spread, store, total
-
-
-@inline
-def choose(strengths: Floats) -> None:
-    """Turn log strengths into probabilities, in place. Pad the array with minus infinity."""
-    strongest = spread(-math.inf)
-    for start in range(0, len(strengths), WIDTH):
-        strongest = maximum(strongest, load(strengths, start))
-    shift, summed = highest(strongest), spread(0.0)
-    for start in range(0, len(strengths), WIDTH):
-        relative = exp(load(strengths, start) - shift)
-        store(strengths, start, relative)
-        summed += relative
-    scale = 1 / total(summed)
-    for start in range(0, len(strengths), WIDTH):
-        store(strengths, start, load(strengths, start) * scale)
+from cogsweep.simcore.lanes import Lanes, load, maximum, spread, store
 
 
 @inline
 def choose_rows(strengths: Floats) -> None:
-    """`choose` for (responses, WIDTH), with a separate choice in each lane."""
+    """Turn (responses, lanes) of log strengths into probabilities, in place."""
     strongest = spread(-math.inf)
     for response in range(len(strengths)):
         strongest = maximum(strongest, load(strengths, response))

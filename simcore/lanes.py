@@ -10,7 +10,7 @@ The functions here exist only in compiled code. Nothing checks bounds: size arra
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -25,6 +25,7 @@ LANE_NUMBERS = np.arange(float(WIDTH))
 
 Lanes = Array
 Index = Any  # an integer, or a tuple of them
+Named = TypeVar("Named")
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -35,6 +36,11 @@ def padded(count: int) -> int:
 
 def load(array: Array, index: Index) -> Lanes:
     """The WIDTH elements that start at an index. Trailing axes that are left out count as 0."""
+    raise NotImplementedError
+
+
+def load_named(kind: Callable[..., Named], rows: Array) -> Named:
+    """A named tuple of the given kind, with a row of the array in each field."""
     raise NotImplementedError
 
 
@@ -71,12 +77,13 @@ def true_lanes(condition: Lanes) -> int:
     raise NotImplementedError
 
 
-def total(values: Lanes) -> float:
-    """The sum of the lanes, always added in the same order."""
+def lanes_of(bits: int) -> Lanes:
+    """The reverse of `true_lanes`."""
     raise NotImplementedError
 
 
-def highest(values: Lanes) -> float:
+def total(values: Lanes) -> float:
+    """The sum of the lanes, always added in the same order."""
     raise NotImplementedError
 
 
@@ -190,14 +197,10 @@ def _llvm(name: str) -> Callable[[Any, Any], Any]:
     return emit
 
 
-def _fold(combine: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def emit(builder: Any, x: Any) -> Any:
-        while (half := x.type.count // 2) > 0:
-            halves = (_shuffle(builder, x, [*range(start, start + half)]) for start in (0, half))
-            x = combine(builder, *halves)
-        return builder.extract_element(x, _INT32(0))
-
-    return emit
+def _emit_total(builder: Any, x: Any) -> Any:
+    while (half := x.type.count // 2) > 0:
+        x = builder.fadd(*(_shuffle(builder, x, [*range(at, at + half)]) for at in (0, half)))
+    return builder.extract_element(x, _INT32(0))
 
 
 def _emit_reinterpret(builder: Any, x: Any) -> Any:
@@ -215,8 +218,7 @@ _define_unary(abs, {_FLOATS: _FLOATS}, _llvm("fabs"))
 _define_unary(sqrt, {_FLOATS: _FLOATS}, _llvm("sqrt"))
 _define_unary(reinterpret, {_FLOATS: _WORDS, _WORDS: _FLOATS}, _emit_reinterpret)
 _define_unary(true_lanes, {_MASK: types.int64}, _emit_true_lanes)
-_define_unary(total, {_FLOATS: types.float64}, _fold(_B.fadd))
-_define_unary(highest, {_FLOATS: types.float64}, _fold(_extreme(">")))
+_define_unary(total, {_FLOATS: types.float64}, _emit_total)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -232,7 +234,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(pointer, context.get_value_type(_LanesType(array.dtype)).as_pointer())
 
 
-def _lanes_of(array: Any) -> Any:
+def _row_type(array: Any) -> Any:
     return _LanesType(array.dtype) if array.layout == "C" else None
 
 
@@ -240,7 +242,29 @@ def _lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_address(context, builder, signature, values), align=8)
 
 
+def _named_type(kind: Any, rows: Any) -> Any:
+    return types.NamedUniTuple(
+        _row_type(rows), len(kind.instance_class._fields), kind.instance_class
+    )
+
+
+def _lower_load_named(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    named, row = signature.return_type, types.none(signature.args[1], types.intp)
+    numbers = (context.get_constant(types.intp, number) for number in range(len(named)))
+    fields = [_lower_load(context, builder, row, (values[1], number)) for number in numbers]
+    return context.make_tuple(builder, named, fields)
+
+
+def _lower_lanes_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    bits = context.cast(builder, values[0], signature.args[0], types.uint64)
+    return builder.bitcast(builder.trunc(bits, ir.IntType(WIDTH)), context.get_value_type(_MASK))
+
+
 def _lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # Vectors that spill from the registers then start on a cache line. llvmlite writes a function's
+    # stack alignment only beside another attribute.
+    builder.function.attributes.alignstack = 64
+    builder.function.attributes.add("nounwind")
     builder.store(values[2], _address(context, builder, signature, values), align=8)
     return context.get_dummy_value()
 
@@ -265,9 +289,11 @@ def _lower_pick(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 for _function, _typer, _lower in (
-    (load, lambda array, index: _lanes_of(array), _lower_load),
-    (store, lambda array, index, x: types.none if x == _lanes_of(array) else None, _lower_store),
+    (load, lambda array, index: _row_type(array), _lower_load),
+    (store, lambda array, index, x: types.none if x == _row_type(array) else None, _lower_store),
     (spread, lambda x: _FLOATS if isinstance(x, types.Float) else _WORDS, _lower_spread),
+    (load_named, _named_type, _lower_load_named),
+    (lanes_of, lambda bits: _MASK, _lower_lanes_of),
     (pick, lambda values, positions: values, _lower_pick),
     (where, lambda condition, x, y: _common(x, y) or _FLOATS, _lower_where),
 ):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from cogsweep.analysis import load, reproduce
 from cogsweep.runners import run
-from cogsweep.simcore import simulate
+from cogsweep.simcore import get_model, simulate
 from cogsweep.simcore.models.ia.font import DEFAULT_FONT
 
 from naive import ia as naive
@@ -152,6 +152,48 @@ def test_sleeping_words_change_nothing(seed):
     recorded = [letter.activation, letter.probability, word.activation, word.probability]
     expected = [courses[0][:, 0, 4], courses[1][:, 0, 4], courses[2][:, -1], courses[3][:, -1]]
     assert_allclose(recorded, expected, rtol=0, atol=100 * tolerance)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_trial_gives_the_same_bits_beside_any_others(seed):
+    rng = np.random.default_rng(seed)
+    slots = int(rng.choice([2, 4, 9]))
+    words = list(dict.fromkeys("".join(rng.choice(list("aeontrsf"), slots)) for _ in range(400)))
+    lexicon = {"word": words, "scaled_frequency": (-rng.random(len(words))).tolist()}
+    fields = [[random_field(rng, words, FONT, slots)[0] for _ in range(n)] for n in (0, 1, 2, 2, 3)]
+    displays = [" ".join([*some, rng.choice(["", ">"]) + rng.choice(words)]) for some in fields]
+    columns = {"position": rng.integers(slots, size=5) + 1, "target": "aeont", "foil": "rsfae"}
+    columns["word_level"] = ["on"] * 4 + ["off"]
+    points = [
+        awkward_parameters(rng, slots)
+        if n % 3 and seed % 2
+        else {"word_decay": rng.uniform(0, 0.2)}
+        for n in range(7)
+    ]
+    for point in points:
+        point |= {"exposure": int(rng.integers(30)), "detection": rng.choice([1, 1, 0.7])}
+    defaults = {p.name: p.default for p in get_model("ia").parameters}
+    names = {name for point in points for name in point}
+    swept = {name: [point.get(name, defaults.get(name, 1.0)) for point in points] for name in names}
+    together = ia(displays, lexicon, columns, participants=2, **swept)
+    recorded = ia(displays, lexicon, columns, participants=2, record=["time_course"], **swept)
+    for number, point in enumerate(points):
+        # Recording keeps every letter awake.
+        alone = ia(displays, lexicon, columns, participants=2, record=["time_course"], **point)
+        for name, values in together.items():
+            assert_array_equal(values[:, number], alone[name], err_msg=name)
+        found, expected = course(recorded, point=number), course(alone, point=0)
+        assert_array_equal(
+            found[["activation", "probability"]], expected[["activation", "probability"]]
+        )
+
+
+def test_a_display_of_no_cycles_is_a_guess():
+    found = ia(
+        ["SUN:0"], SEVEN, {"position": [1], "target": "s", "foil": "f"}, record=["time_course"]
+    )
+    assert (found["accuracy"], found["peak_activation"], found["winner"]) == (0.5, 0, None)
+    assert found["time_course"]["cycle"].tolist() == [0, 0]
 
 
 def test_the_exercises_on_seven_words():

@@ -1,5 +1,7 @@
 """The pieces that kernels share: lanes, elementary functions, streams, choice and moments."""
 
+from collections import namedtuple
+
 import numba
 import numpy as np
 import pytest
@@ -9,9 +11,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from cogsweep.simcore import Block, moments
-from cogsweep.simcore.choice import choose
+from cogsweep.simcore.choice import choose_rows
 from cogsweep.simcore.elementary import exp, exp2_falling, log, sigmoid, small_sin_cos
-from cogsweep.simcore.lanes import WIDTH, highest, load, pick, store, total, true_lanes, where
+from cogsweep.simcore.lanes import (
+    WIDTH,
+    lanes_of,
+    load,
+    load_named,
+    pick,
+    store,
+    total,
+    true_lanes,
+    where,
+)
 from cogsweep.simcore.streams import (
     load_streams,
     next_normals,
@@ -24,6 +36,7 @@ from cogsweep.simcore.streams import (
 
 kernel = numba.njit(error_model="numpy", fastmath={"contract"})
 rng = np.random.default_rng(0)
+Pair = namedtuple("Pair", "first second")
 
 
 def in_lanes(function, values):
@@ -42,13 +55,15 @@ def test_lanes_behave_like_arrays():
         a, b = load(x, 0), load(x, (1, 3))
         store(out, 0, where((a > b) & ~(a > 0.5), -abs(a) / 2 + b, 1 - a))
         store(out, 1, pick(a, load(order, 0)))
-        return total(a), highest(b), true_lanes(a < b)
+        store(out, 2, where(lanes_of(0b101), load_named(Pair, x).second, 0.0))
+        return total(a), true_lanes(a < b)
 
-    x, order, out = rng.normal(size=(2, 40)), rng.integers(99, size=WIDTH), np.empty((2, WIDTH))
-    summed, top, bits = compute(x, order, out)
+    x, order, out = rng.normal(size=(2, 40)), rng.integers(99, size=WIDTH), np.empty((3, WIDTH))
+    summed, bits = compute(x, order, out)
     a, b = x[0, :WIDTH], x[1, 3 : 3 + WIDTH]
-    assert_allclose(out, [np.where((a > b) & ~(a > 0.5), -abs(a) / 2 + b, 1 - a), a[order % WIDTH]])
-    assert (summed, top) == (pytest.approx(a.sum()), b.max())
+    assert_allclose(out[0], np.where((a > b) & ~(a > 0.5), -abs(a) / 2 + b, 1 - a))
+    assert_array_equal(out[1:], [a[order % WIDTH], [x[1, 0], 0, x[1, 2]] + [0] * (WIDTH - 3)])
+    assert summed == pytest.approx(a.sum())
     assert bits == sum(2**lane for lane in np.flatnonzero(a < b))
 
 
@@ -157,14 +172,14 @@ def test_neighbouring_normals_are_uncorrelated(normals, axis, power):
 
 @kernel
 def chosen(strengths):
-    choose(strengths)
+    choose_rows(strengths)
     return strengths
 
 
 @given(st.lists(st.floats(-1e300, 1e300) | st.floats(-30, 30), min_size=1, max_size=40))
 def test_the_choice_rule_is_softmax_for_any_log_strengths(logs):
-    padded = np.array(logs + [-np.inf] * (-len(logs) % WIDTH))
-    assert_allclose(chosen(padded)[: len(logs)], special.softmax(logs), rtol=1e-14, atol=1e-300)
+    rows = np.repeat(logs, WIDTH).reshape(-1, WIDTH)
+    assert_allclose(chosen(rows)[:, 3], special.softmax(logs), rtol=1e-14, atol=1e-300)
 
 
 @given(st.integers(1, 59))

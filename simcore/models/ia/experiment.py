@@ -12,11 +12,10 @@ from cogsweep.simcore.model import Design, require
 from cogsweep.simcore.models.ia import time_course
 from cogsweep.simcore.models.ia.display import MOST_CYCLES
 from cogsweep.simcore.models.ia.font import read_font
-from cogsweep.simcore.models.ia.kernel import MEASURES, new_workspace, run_trials
+from cogsweep.simcore.models.ia.kernel import MEASURES, Cells, new_workspace, run_trials
 from cogsweep.simcore.models.ia.lexicon import Lexicon, read_lexicon
 from cogsweep.simcore.models.ia.network import Network, build_network, pack_settings
 from cogsweep.simcore.models.ia.stimuli import Stimuli
-from cogsweep.simcore.models.ia.time_course import Shown
 from cogsweep.simcore.models.ia.trials import UNCLEAR, Trials, read_trials, shown_rows
 from cogsweep.simcore.table import Table
 
@@ -76,31 +75,31 @@ def check_record(points: Points, experiment: Experiment) -> None:
 
 def simulate(block: Block) -> Outputs:
     experiment: Experiment = block.data
-    trials, network, people = experiment.trials, experiment.network, block.people
-    points, strengths = pack_settings(block.points, experiment.lexicon.slots)
-    longest, traced = trials.longest(points["exposure"]), bool(block.record)
-    work = new_workspace(
-        network, (longest * points["substeps"]).max(), (longest.max() + 1) * traced
-    )
-    out = np.empty((len(MEASURES), *block.shape, len(trials.choice)))
+    trials, network, points = experiment.trials, experiment.network, block.points
+    # If every feature is seen, the first participant stands for all.
+    who, point = np.indices(block.shape).reshape(2, -1)
+    own = np.flatnonzero((who == 0) | (points["detection"][point] < 1))
+    cell_of = point.copy()
+    cell_of[own] = np.arange(len(own))
+    people = block.people[(point if block.is_paired else who)[own]]
+    cells = Cells(people, point[own], pack_settings(points, experiment.lexicon.slots))
+    longest = trials.longest(points["exposure"])
+    steps, traced = int((longest * points["substeps"]).max()), int(longest.max())
+    work = new_workspace(network, trials, steps, traced if block.record else None)
+    out: Array = np.empty((len(MEASURES), len(own), len(trials.order)))
     outputs: dict[str, Array | Labels | Rows] = {}
-    if traced:
-        found, one = [], np.empty((len(MEASURES), 1, 1, 1))
-        durations = [trials.durations(exposure) for exposure in points["exposure"]]
-        for key in np.ndindex(out.shape[1:]):
-            who, point, trial = key
-            at, chosen = slice(point, point + 1), np.array([trial])
-            whose = people[[point if block.is_paired else who]]
-            run_trials(whose, points[at], strengths[at], chosen, trials, network, work, one)
-            out[:, who, point, trial] = one.ravel()
-            shown = Shown(
-                int(durations[point][trial]), trials.choice[trial], bool(trials.has_words[trial])
-            )
-            units = time_course.courses(experiment.watched, shown, points[at], network, work)
-            found += [((who, point, trial), course) for course in units]
-        outputs["time_course"] = time_course.as_rows(found, experiment.lexicon)
+    if block.record:
+        found = time_course.record(experiment.watched, cells, trials, network, work, out)
+        listed = [
+            ((*divmod(place, block.shape[1]), trial), course)
+            for place, cell in enumerate(cell_of.tolist())
+            for trial in range(len(trials.order))
+            for course in found[cell, trial]
+        ]
+        outputs["time_course"] = time_course.as_rows(listed, experiment.lexicon)
     else:
-        run_trials(people, points, strengths, np.arange(out.shape[3]), trials, network, work, out)
+        run_trials(0, out[0].size, cells, trials, network, work, out)
+    out = (out if len(own) == len(who) else out[:, cell_of]).reshape(len(out), *block.shape, -1)
     winner = np.nan_to_num(out[MEASURES.index("winner")], nan=-1).astype(np.int32)
     outputs |= dict(zip(MEASURES, out, strict=True))
     outputs["misread"] = (winner >= 0) & (winner != trials.spelled) & (trials.spelled != UNCLEAR)

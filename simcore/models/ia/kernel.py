@@ -1,21 +1,31 @@
-"""Runs trials, cycle by cycle, and takes their measures."""
+"""Runs trials side by side, one in each vector lane."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Array, Floats, Ints, Words
-from cogsweep.simcore.bits import highest_one
+from cogsweep.simcore.arrays import Floats, Ints, Words
 from cogsweep.simcore.jit import inline, jit_in_place
-from cogsweep.simcore.lanes import WIDTH, load, spread, store, true_lanes
+from cogsweep.simcore.lanes import (
+    WIDTH,
+    Lanes,
+    lanes_of,
+    load_named,
+    maximum,
+    spread,
+    store,
+    true_lanes,
+    where,
+)
+from cogsweep.simcore.models.ia import forced_choice, measures, screen, sleep, trace
 from cogsweep.simcore.models.ia import letters as letter_layer
 from cogsweep.simcore.models.ia import words as word_layer
-from cogsweep.simcore.models.ia.letters import History, Letters
-from cogsweep.simcore.models.ia.network import Network, Settings
-from cogsweep.simcore.models.ia.trials import EXPOSURE, NO_CHOICE, Trials
-from cogsweep.simcore.models.ia.words import Awake
-from cogsweep.simcore.streams import Stream, open_stream, person
+from cogsweep.simcore.models.ia.forced_choice import Probed, Question
+from cogsweep.simcore.models.ia.network import DETECTION, Network, Settings
+from cogsweep.simcore.models.ia.trials import NO_CHOICE, Trials
+from cogsweep.simcore.streams import open_stream, put_stream
+from cogsweep.simcore.workspace import aligned
 
 MEASURES = (
     "accuracy",
@@ -26,130 +36,164 @@ MEASURES = (
     "lexical_activity",
     "oscillating",
 )
-_DETECTION = 0
-# A trial oscillates if the summed word activation reverses this many times running, by this much.
-_REVERSALS, _SWING = 3, 0.1
+_DETECTING = 0
+# Bounds the memory of long trials, by running fewer at once.
+_MOST_STEPS_OF_UNITS = 2**21
+
+
+class Cells(NamedTuple):
+    """A cell is a participant at a point. Jobs go through all cells for each trial in `order`."""
+
+    people: Words
+    point: Ints
+    settings: Floats  # from `pack_settings`
 
 
 class Workspace(NamedTuple):
-    """`trace` is (cycle, activation or probability, slot, letter), and empty if not wanted."""
+    lanes: int
+    layers: sleep.Layers
+    screen: screen.Screen
+    probed: Probed
+    questions: Floats
+    measures: Floats
+    trace: trace.Trace
 
-    letters: Letters
-    awake: Awake
-    history: History
-    trace: Floats
 
-
-def new_workspace(network: Network, steps: int, traced_cycles: int) -> Workspace:
-    letters = letter_layer.new_letters(network)
-    history = letter_layer.new_history(network, steps)
-    trace = np.empty((traced_cycles, 2, *letters.activation.shape))
-    return Workspace(letters, word_layer.new_awake(network), history, trace)
+def new_workspace(network: Network, trials: Trials, steps: int, traced: int | None) -> Workspace:
+    """For trials of up to so many steps; and, if they are to be traced, so many cycles."""
+    units = network.spelling.shape[1] if traced is None else len(network.having)
+    lanes = min(max(1, _MOST_STEPS_OF_UNITS // (1 + steps * units)), WIDTH)
+    scenes = min(steps, lanes * int(np.diff(trials.first_field).max()))
+    layers = (
+        letter_layer.new_letters(network),
+        letter_layer.new_history(network, steps, scenes),
+        word_layer.new_words(network),
+        sleep.new_sleep(network),
+    )
+    return Workspace(
+        lanes,
+        layers,
+        screen.new_screen(network),
+        forced_choice.new_probed(network),
+        aligned((len(Question._fields), WIDTH)),
+        aligned((len(MEASURES), WIDTH)),
+        trace.new_trace(network, 0 if traced is None else lanes, traced or 0),
+    )
 
 
 @jit_in_place
 def run_trials(
-    people: Words,
-    points: Array,
-    strengths: Floats,
-    chosen: Ints,
+    start: int,
+    stop: int,
+    cells: Cells,
     trials: Trials,
     network: Network,
     work: Workspace,
     out: Floats,
 ) -> None:
-    """Fill `out`, which is (MEASURES, participants, points, chosen trials)."""
-    for who in range(out.shape[1]):
-        for point in range(len(points)):
-            settings = points[point]
-            for place, trial in enumerate(chosen):
-                if who and settings.detection == 1:  # everyone is alike
-                    for measure in range(len(out)):
-                        out[measure, who, point, place] = out[measure, 0, point, place]
-                    continue
-                row = person(people, out.shape[1], who, point)
-                stream = open_stream(people, row, _DETECTION, trial)
-                found = _run_trial(trial, trials, network, settings, strengths[point], stream, work)
-                for measure, value in enumerate(found):
-                    out[measure, who, point, place] = value
+    """Run some jobs into `out`, which is (MEASURES, cells, trials). Spare lanes repeat the last."""
+    for first in range(start, stop, work.lanes):
+        lanes = min(work.lanes, stop - first)
+        for lane in range(WIDTH):
+            _start(first + min(lane, lanes - 1), lane, cells, trials, work)
+        for row, values in enumerate(_run_lanes(trials, network, work)):
+            store(work.measures, row, values)
+        for lane in range(lanes):
+            cell, trial = (first + lane) % len(cells.point), work.screen.trial[lane]
+            for row in range(len(out)):
+                out[row, cell, trial] = work.measures[row, lane]
 
 
 @inline
-def _run_trial(
-    trial: int,
-    trials: Trials,
-    network: Network,
-    s: Settings,
-    strengths: Floats,
-    stream: Stream,
-    work: Workspace,
-) -> tuple[float, ...]:
-    letters, awake, history, trace = work
-    slot, target, foil = trials.choice[trial, 0], trials.choice[trial, 1], trials.choice[trial, 2]
-    first_read, last_read = (0, len(strengths) - 1) if len(trace) else (max(slot, 0), slot)
-    letter_layer.rest_letters(letters, s)
-    has_words, layers = trials.has_words[trial], (awake, letters, history)
-    woken = word_layer.wake_at_start(has_words, awake, letters, network, s)
-    bounds = spread(word_layer.rest_of(network.highest_frequency, s))
-    word_output, activity, top = word_layer.send_output(awake, woken.words, letters, s)
-
-    accuracy = math.nan if slot == NO_CHOICE else 0.5
-    cycles = winner = time = math.nan
-    peak = most_activity = swing = 0.0
-    step = cycle = since_target = reversals = most_reversals = 0
-    _trace(letters, trace, cycle, network, s)
-    for field in range(trials.first_field[trial], trials.first_field[trial + 1]):
-        for j in range(len(strengths)):
-            inputs = trials.inputs[trials.glyphs[field, j]]
-            stream = letter_layer.show(letters, j, inputs, strengths[j], network, s, stream)
-        for _ in range(s.exposure if trials.cycles[field] == EXPOSURE else trials.cycles[field]):
-            for _ in range(s.substeps):
-                letter_output, tops, has_new = letter_layer.list_active(
-                    letters, history, step, network, s
-                )
-                inhibition = s.letter_word_inhibition * letter_output
-                history.inhibition[step] = inhibition = inhibition + s.word_inhibition * word_output
-                bounds = word_layer.advance_bounds(bounds, tops, inhibition, network, s)
-                needed = highest_one(true_lanes(bounds > word_layer.quiet_level(s)))
-                if has_words:
-                    woken = word_layer.wake_needed(woken, needed, has_new, step, layers, network, s)
-                letter_layer.advance_letters(letters, s)
-                for j in range(first_read, last_read + 1):
-                    letter_layer.average(letters, j, s)
-                word_layer.advance_words(awake, 0, woken.words, history, step, s)
-                before, last_swing = activity, swing
-                word_output, activity, top = word_layer.send_output(awake, woken.words, letters, s)
-                swing = activity - before if abs(activity - before) > _SWING else 0.0
-                reversals = reversals + 1 if swing * last_swing < 0 else 0
-                most_reversals = max(most_reversals, reversals)
-                step += 1
-
-            cycle += 1
-            _trace(letters, trace, cycle, network, s)
-            if field < trials.target_field[trial]:
-                continue
-            since_target += 1
-            peak, most_activity = max(peak, top), max(most_activity, activity)
-            is_due = since_target == 1 or len(trace) > 0  # `last_read` is not this slot's
-            if slot != NO_CHOICE and (
-                is_due or letter_layer.has_gained(letters, slot, target, network)
-            ):
-                letter_layer.read_out(letters, slot, network, s)
-                advantage = letters.probability[target] - letters.probability[foil]
-                accuracy = max(accuracy, 0.5 + 0.5 * advantage)
-            if top >= s.recognition_threshold and math.isnan(cycles):
-                place = word_layer.most_active(awake, woken.words, top)
-                cycles, winner = float(since_target), float(awake.word[place])
-                short = s.recognition_threshold - awake.previous[place]
-                time = cycles - 1 + (short / (top - awake.previous[place]) if short > 0 else 0.0)
-    oscillating = 1.0 if most_reversals >= _REVERSALS else 0.0
-    return accuracy, cycles, winner, time, peak, most_activity, oscillating
+def _start(job: int, lane: int, cells: Cells, trials: Trials, work: Workspace) -> None:
+    place, cell = divmod(job, len(cells.point))
+    trial = trials.order[place]
+    screen.start_trial(work.screen, lane, trial, trials)
+    settings = cells.settings[int(trials.has_words[trial]), cells.point[cell]]
+    for row in range(np.uint64(len(settings))):
+        work.screen.settings[row, np.uint64(lane)] = settings[row]
+    for row in range(len(work.questions)):
+        work.questions[row, lane] = trials.choice[trial, row]
+    if settings[DETECTION] < 1:
+        put_stream(work.screen.streams, lane, open_stream(cells.people, cell, _DETECTING, trial))
 
 
 @inline
-def _trace(letters: Letters, trace: Floats, cycle: int, network: Network, s: Settings) -> None:
-    for slot in range(len(letters.activation) if len(trace) else 0):
-        letter_layer.read_out(letters, slot, network, s)
-        for first in range(0, len(letters.probability), WIDTH):
-            store(trace, (cycle, 0, slot, first), load(letters.activation, (slot, first)))
-            store(trace, (cycle, 1, slot, first), load(letters.probability, first))
+def settings_of(work: Workspace) -> Settings:
+    """Loaded afresh for a busy loop, they stay in registers there."""
+    return load_named(Settings, work.screen.settings)
+
+
+@inline
+def _run_lanes(trials: Trials, network: Network, work: Workspace) -> tuple[Lanes, ...]:
+    letters, history, words, sleeping = layers = work.layers
+    s, question = settings_of(work), load_named(Question, work.questions)
+    is_asked, is_traced = question.slot > NO_CHOICE, len(work.trace.values) > 0
+    letter_layer.rest_letters(letters, history, is_traced, s)
+    forced_choice.rest_probed(work.probed, question, letters, s)
+    if is_traced:
+        trace.extend(work.trace, letters, True, -1, s)
+    always, awake = sleep.rest_words(layers, network, s)
+    word_output, activity, _ = word_layer.send_words(
+        words, words.awake[:awake], letters, network, s
+    )
+    allowed, bedtime, firing = always, 0, true_lanes(s.letter_rest > s.letter_threshold)
+
+    cycles = winner = time = spread(math.nan)
+    advantage = peak = most_activity = since_target = spread(0.0)
+    swings = measures.no_swings(activity)
+    for step in range(len(history.scene)):
+        is_running = screen.change_fields(work.screen, step, trials, letters, history, network, s)
+        if not true_lanes(is_running):
+            break
+        if firing:
+            letter_layer.list_fired(letters, history, network, s)
+        letter_output, tops = letter_layer.send_letters(letters, history, step, s)
+        inhibition = s.letter_word_inhibition * letter_output + s.word_inhibition * word_output
+        store(history.inhibition, step, inhibition)
+
+        # Mismatches: all words with up to `allowed` are awake, and those with `needed` must be.
+        needed = maximum(sleep.advance_bounds(sleeping, tops, inhibition, network, s), always)
+        needed, allowed = where(is_running, needed, -1.0), where(lanes_of(firing), -1.0, allowed)
+        short = true_lanes(needed > allowed)
+        if short:
+            awake = sleep.wake(short, needed, awake, step, layers, network, settings_of(work))
+            allowed = maximum(allowed, needed)
+        # Waking again costs a replay, so chances to sleep come ever further apart.
+        if step >= bedtime and true_lanes(needed < allowed):
+            awake = sleep.put_to_sleep(needed, awake, layers, network)
+            allowed, bedtime = needed, 2 * step
+
+        firing = letter_layer.advance_letters(letters, step, history, network, settings_of(work))
+        sent = word_layer.sent_at(history, step)
+        count = word_layer.advance_words(
+            words, words.awake[:awake], sent, network, settings_of(work)
+        )
+        active = words.active[:count]
+        word_output, activity, top = word_layer.send_words(words, active, letters, network, s)
+
+        forced_choice.average(work.probed, question, letters, s)
+        swings = measures.follow_swings(swings, activity, is_running)
+        ends_cycle, counts = screen.end_step(work.screen, is_running, s)
+        if is_traced:
+            trace.extend(work.trace, letters, False, true_lanes(ends_cycle), s)
+        if true_lanes(counts & is_asked):
+            passed = forced_choice.consider(
+                work.probed, question, counts & is_asked, since_target, s
+            )
+            advantage = maximum(advantage, passed)
+        since_target = where(counts, since_target + 1.0, since_target)
+        peak = where(counts, maximum(peak, top), peak)
+        most_activity = where(counts, maximum(most_activity, activity), most_activity)
+        crosses = counts & (top >= s.recognition_threshold) & ~(cycles == cycles)
+        if true_lanes(crosses):
+            top = where(crosses, top, math.nan)
+            word, share = measures.find_winner(active, top, step, words, history, network, s)
+            cycles, winner = where(crosses, since_target, cycles), where(crosses, word, winner)
+            time = where(crosses, since_target - 1.0 + share, time)
+
+    if true_lanes(is_asked):
+        last = where(since_target > 0.0, forced_choice.advantage(work.probed, question, s), 0.0)
+        advantage = maximum(advantage, last)
+    accuracy = where(is_asked, 0.5 + 0.5 * advantage, math.nan)
+    return accuracy, cycles, winner, time, peak, most_activity, swings.oscillating

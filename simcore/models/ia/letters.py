@@ -1,4 +1,8 @@
-"""The letter layer. Each slot's letters stand side by side in the vector lanes."""
+"""The letter layer, and the history of what it has sent to the words.
+
+A letter that rests below its threshold and has had only inhibition affects nothing, so it sleeps.
+When it is excited or asked about, it is replayed from rest.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,174 +10,163 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Flags, Floats, Ints
-from cogsweep.simcore.bits import lowest_one
-from cogsweep.simcore.choice import choose
 from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import WIDTH, load, maximum, spread, store, true_lanes
-from cogsweep.simcore.models.ia.network import Network, Settings, running_mean, update
-from cogsweep.simcore.streams import Stream, next_uniform
+from cogsweep.simcore.lanes import WIDTH, Lanes, load, maximum, minimum, spread, store, true_lanes
+from cogsweep.simcore.models.ia.network import Network, Settings, update
 from cogsweep.simcore.workspace import aligned
+
+# The sum, the least and the greatest of each slot's top letter output.
+Tops = tuple[Lanes, Lanes, Lanes]
+# The entries of `Letters.counts`.
+_AWAKE, _REPLAYED = range(2)
 
 
 class Letters(NamedTuple):
-    # Each (slots, letters padded).
-    activation: Floats
-    mean: Floats
-    bottom_up: Floats
+    """A unit has *fired* in a lane once it has been above threshold there."""
+
+    activation: Floats  # (units, lane)
     top_down: Floats
-    # The letters that have been above threshold in this trial: as flags, and listed by slot.
-    has_fired: Flags
-    fired: Array
-    fired_count: Ints
-    slot_output: Floats
-    # Of the slot last read out: its letters' chances of being reported, and their means then.
-    probability: Floats
-    last_read: Floats
+    is_awake: Flags
+    awake: Array  # the units, in the order in which they woke
+    counts: Ints
+    fired_in: Array  # (units,): a bit for each lane
+    fired: Array  # the units that have fired in any lane, in order
+    fired_until: Array  # slot j's run from fired_until[j] to fired_until[j + 1]
 
 
 class History(NamedTuple):
-    """All that words receive. Step t has the active letters from `start[t]` to `start[t + 1]`."""
+    """All that units receive from below and from their rivals. The last axis is the lane.
 
+    Step t has the rows of `output` from `start[t]` to `start[t + 1]`. The first of them is 0, and
+    stands for every unit that had not yet fired.
+    """
+
+    scene: Array  # (steps,): a new one begins when any lane's field changes
+    bottom_up: Floats  # (scenes, units)
+    slot_output: Floats  # (steps, slots)
     start: Array
-    slot: Array
-    letter: Array
+    place: Array  # (units,): each one's row within a step
     output: Floats
-    inhibition: Floats  # at each step: what a word gets if it has none of them and is inactive
+    inhibition: Floats  # (steps,): what a word gets if it has no active letter and is inactive
 
 
 def new_letters(network: Network) -> Letters:
-    shape = slots, width = network.spelling.shape[1], len(network.is_letter)
-    activation, mean, bottom_up, top_down = aligned((4, *shape))
-    fired = np.zeros(shape, bool), np.zeros(shape, np.uint32), np.zeros(slots, np.int64)
-    return Letters(
-        activation, mean, bottom_up, top_down, *fired, np.zeros(slots), *aligned((2, width))
+    units, slots = len(network.having), network.spelling.shape[1]
+    activation, top_down = aligned((2, units, WIDTH))
+    awake = np.zeros(units, bool), np.zeros(units + 1, np.uint16), np.zeros(2, np.int64)
+    fired = (np.zeros(count, np.uint16) for count in (units, units, slots + 1))
+    return Letters(activation, top_down, *awake, *fired)
+
+
+def new_history(network: Network, steps: int, scenes: int) -> History:
+    units, slots = len(network.having), network.spelling.shape[1]
+    return History(
+        scene=np.zeros(steps, np.uint32),
+        bottom_up=aligned((scenes, units, WIDTH)),
+        slot_output=aligned((steps, slots, WIDTH)),
+        start=np.zeros(steps + 1, np.uint64),
+        place=np.zeros(units, np.uint16),
+        output=aligned((steps * (units + 1), WIDTH)),
+        inhibition=aligned((steps, WIDTH)),
     )
 
 
-def new_history(network: Network, steps: int) -> History:
-    most = steps * network.having.shape[0] * network.having.shape[1]
-    slot, letter = np.empty((2, most), np.uint16)
-    return History(np.zeros(steps + 1, np.uint64), slot, letter, np.empty(most), np.empty(steps))
+@inline
+def rest_letters(letters: Letters, history: History, wakes_all: bool, s: Settings) -> None:
+    letters.counts[_AWAKE] = letters.counts[_REPLAYED] = 0
+    for slot in range(len(letters.fired_until)):
+        letters.fired_until[slot] = 0
+    # Below its minimum, inhibition would raise a letter.
+    is_restless = (s.letter_rest > s.letter_threshold) | (s.letter_rest < s.letter_min)
+    for unit in range(len(letters.activation)):
+        store(letters.activation, unit, s.letter_rest)
+        store(letters.top_down, unit, spread(0.0))
+        letters.fired_in[unit] = history.place[unit] = letters.is_awake[unit] = False
+        wake_letter(letters, unit, wakes_all or true_lanes(is_restless) > 0)
 
 
 @inline
-def rest_letters(letters: Letters, settings: Settings) -> None:
-    for slot in range(len(letters.activation)):
-        for place in range(letters.fired_count[slot]):
-            letters.has_fired[slot, letters.fired[slot, place]] = False
-        letters.fired_count[slot] = 0
-        for first in range(0, letters.activation.shape[1], WIDTH):
-            store(letters.activation, (slot, first), spread(settings.letter_rest))
-            store(letters.mean, (slot, first), spread(settings.letter_rest))
-            store(letters.top_down, (slot, first), spread(0.0))
+def wake_letter(letters: Letters, unit: int, is_needed: bool) -> None:
+    """A branch here would often be mispredicted."""
+    count, at = letters.counts[_AWAKE], np.uint64(unit)
+    letters.awake[np.uint64(count)] = unit
+    letters.counts[_AWAKE] = count + int(is_needed & ~letters.is_awake[at])
+    letters.is_awake[at] |= is_needed
 
 
 @inline
-def show(
+def advance_letters(
+    letters: Letters, step: int, history: History, network: Network, s: Settings
+) -> int:
+    """One step, which uses up `top_down`. Returns the lanes in which a unit is about to fire."""
+    awake, replayed = letters.counts[_AWAKE], letters.counts[_REPLAYED]
+    letters.counts[_REPLAYED] = awake
+    for past in range(step if awake > replayed else 0):
+        _advance(letters.awake[replayed:awake], letters, past, False, history, network, s)
+    return _advance(letters.awake[:awake], letters, step, True, history, network, s)
+
+
+@inline
+def _advance(
+    units: Array,
     letters: Letters,
-    slot: int,
-    inputs: Floats,
-    strength: float,
+    step: int,
+    is_now: bool,
+    history: History,
     network: Network,
-    settings: Settings,
-    stream: Stream,
-) -> Stream:
-    """Set a slot's bottom-up input from a glyph's feature inputs, (present or absent, features)."""
-    width, opened = letters.activation.shape[1], stream
-    for first in range(0, width, WIDTH):
-        stream, match, seen = opened, spread(0.0), 0.0
-        for feature in range(inputs.shape[1]):
-            present, absent = inputs[0, feature], inputs[1, feature]
-            if settings.detection < 1:
-                chance, stream = next_uniform(stream)
-                detected = chance < settings.detection
-                present, absent = present * detected, absent * detected
-            match += (present - absent) * load(network.font, (feature, first)) + absent
-            seen += present + absent
-        net = settings.feature_excitation * match - settings.feature_inhibition * (seen - match)
-        store(letters.bottom_up, (slot, first), strength * net)
-    return stream
+    s: Settings,
+) -> int:
+    bottom_up, has_rivals = (
+        history.bottom_up[history.scene[step]],
+        true_lanes(s.letter_inhibition > 0.0),
+    )
+    firing = 0
+    for unit in units:
+        a, net = load(letters.activation, unit), load(bottom_up, unit)
+        if is_now:
+            net += s.word_letter_excitation * load(letters.top_down, unit)
+            store(letters.top_down, unit, spread(0.0))
+        if has_rivals:
+            in_slot = load(history.slot_output, (step, network.slot_of[unit]))
+            net -= s.letter_inhibition * (in_slot - maximum(a - s.letter_threshold, 0.0))
+        a = update(a, net, s.letter_rest, s.letter_decay, s.letter_min, s.letter_max, s.step)
+        store(letters.activation, unit, a)
+        firing |= true_lanes(a > s.letter_threshold) & ~int(letters.fired_in[unit])
+    return firing
 
 
 @inline
-def list_active(
-    letters: Letters, history: History, step: int, network: Network, settings: Settings
-) -> tuple[float, tuple[float, float, float], bool]:
-    """Add the letters above threshold to the history.
+def list_fired(letters: Letters, history: History, network: Network, s: Settings) -> None:
+    for place in range(np.uint64(letters.counts[_AWAKE])):
+        unit = letters.awake[place]
+        letters.fired_in[unit] |= true_lanes(load(letters.activation, unit) > s.letter_threshold)
+    rows, listed = np.int64(letters.fired_until[-1]), 0
+    for unit in range(np.uint64(len(letters.fired))):
+        letters.fired[np.uint64(listed)] = unit
+        listed += int(letters.fired_in[unit] > 0)
+        letters.fired_until[network.slot_of[unit] + np.uint64(1)] = listed
+    for place in range(np.uint64(listed)):
+        if not history.place[letters.fired[place]]:
+            rows += 1
+            history.place[letters.fired[place]] = rows
 
-    Returns their summed output; the sum, least and greatest of each slot's top output; and whether
-    any is active for the first time.
-    """
-    end, has_new, threshold = history.start[step], False, settings.letter_threshold
-    summed, tops, least, greatest = 0.0, 0.0, math.inf, 0.0
-    for slot in range(np.uint64(len(letters.activation))):
-        in_slot = top = 0.0
-        for first in range(0, letters.activation.shape[1], WIDTH):
-            active = true_lanes(load(letters.activation, (slot, first)) > threshold)
-            active &= (1 << min(WIDTH, network.having.shape[1] - first)) - 1  # not the padding
-            while active:
-                letter = np.uint64(first + lowest_one(active))
-                active &= active - 1
-                output = letters.activation[slot, letter] - threshold
-                history.slot[end], history.letter[end], history.output[end] = slot, letter, output
-                end += np.uint64(1)
-                in_slot, top = in_slot + output, max(top, output)
-                if not letters.has_fired[slot, letter]:
-                    letters.has_fired[slot, letter] = has_new = True
-                    letters.fired[slot, letters.fired_count[slot]] = letter
-                    letters.fired_count[slot] += 1
-        letters.slot_output[slot] = in_slot
+
+@inline
+def send_letters(letters: Letters, history: History, step: int, s: Settings) -> tuple[Lanes, Tops]:
+    """Add the letters' outputs to the history. Returns their sum, and the `Tops`."""
+    start = history.start[step]
+    history.start[step + 1] = start + letters.fired_until[-1] + np.uint64(1)
+    summed = tops = greatest = spread(0.0)
+    least = spread(math.inf)
+    store(history.output, start, spread(0.0))
+    for slot in range(history.slot_output.shape[1]):
+        in_slot = top = spread(0.0)
+        for place in range(letters.fired_until[slot], letters.fired_until[slot + 1]):
+            unit = letters.fired[np.uint64(place)]
+            output = maximum(load(letters.activation, unit) - s.letter_threshold, 0.0)
+            store(history.output, start + history.place[unit], output)
+            in_slot, top = in_slot + output, maximum(top, output)
+        store(history.slot_output, (step, slot), in_slot)
         summed, tops = summed + in_slot, tops + top
-        least, greatest = min(least, top), max(greatest, top)
-    history.start[step + 1] = end
-    return summed, (tops, least, greatest), has_new
-
-
-@inline
-def advance_letters(letters: Letters, s: Settings) -> None:
-    """One step. It uses up `top_down`, which the words then fill again."""
-    rule = s.letter_rest, s.letter_decay, s.letter_min, s.letter_max, s.step
-    feedback, inhibition = s.word_letter_excitation, s.letter_inhibition
-    for first in range(0, letters.activation.shape[1], WIDTH):
-        for slot in range(np.uint64(len(letters.activation))):
-            at = slot, first
-            a = load(letters.activation, at)
-            net = load(letters.bottom_up, at) + feedback * load(letters.top_down, at)
-            if inhibition:
-                net -= inhibition * (
-                    letters.slot_output[slot] - maximum(a - s.letter_threshold, 0.0)
-                )
-            store(letters.activation, at, update(a, net, *rule))
-            store(letters.top_down, at, spread(0.0))
-
-
-@inline
-def average(letters: Letters, slot: int, settings: Settings) -> None:
-    """One step of a slot's running means, which matter only where a response is read out."""
-    for first in range(0, letters.activation.shape[1], WIDTH):
-        at = slot, first
-        mean = running_mean(load(letters.mean, at), load(letters.activation, at), settings)
-        store(letters.mean, at, mean)
-
-
-@inline
-def has_gained(letters: Letters, slot: int, target: int, network: Network) -> bool:
-    """Whether the target's mean has gained on any letter's since the last read-out.
-
-    If not, its advantage in a forced choice cannot have grown.
-    """
-    change, behind = letters.mean[slot, target] - letters.last_read[target], 0
-    for first in range(0, len(letters.last_read), WIDTH):
-        others = load(letters.mean, (slot, first)) - load(letters.last_read, first)
-        behind |= true_lanes(others - load(network.is_letter, first) < change)
-    return behind != 0
-
-
-@inline
-def read_out(letters: Letters, slot: int, network: Network, settings: Settings) -> None:
-    """Fill `probability` with the chance of reporting each letter in a slot."""
-    for first in range(0, len(letters.probability), WIDTH):
-        store(letters.last_read, first, load(letters.mean, (slot, first)))
-        strength = settings.letter_scale * load(letters.mean, (slot, first))
-        store(letters.probability, first, strength + load(network.is_letter, first))
-    choose(letters.probability)
+        least, greatest = minimum(least, top), maximum(greatest, top)
+    return summed, (tops, least, greatest)

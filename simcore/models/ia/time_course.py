@@ -5,24 +5,24 @@ measures come from the trial itself, and are the same bits whether or not it is 
 """
 
 import re
-from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.block import Labels, Rows, count_within
-from cogsweep.simcore.choice import choose
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.inputs import Inputs
 from cogsweep.simcore.jit import jit_in_place
-from cogsweep.simcore.lanes import WIDTH, load, maximum, padded, store
-from cogsweep.simcore.models.ia import words as word_layer
+from cogsweep.simcore.lanes import WIDTH, lanes_of, load, maximum, store, where
 from cogsweep.simcore.models.ia.font import BLANK, normalise
-from cogsweep.simcore.models.ia.kernel import Workspace
+from cogsweep.simcore.models.ia.kernel import Cells, Workspace, run_trials, settings_of
 from cogsweep.simcore.models.ia.lexicon import Lexicon
-from cogsweep.simcore.models.ia.network import Network, running_mean
-from cogsweep.simcore.models.ia.trials import NO_CHOICE
+from cogsweep.simcore.models.ia.network import SUBSTEPS, Network, read_out, running_mean
+from cogsweep.simcore.models.ia.trials import Trials
+from cogsweep.simcore.models.ia.words import rest_of, sent_at, step_word
+from cogsweep.simcore.workspace import aligned
 
 
 class Watched(NamedTuple):
@@ -31,12 +31,6 @@ class Watched(NamedTuple):
     words: list[int]
     letters: list[tuple[int, int]]
     most_active: int
-
-
-class Shown(NamedTuple):
-    cycles: int
-    choice: Ints
-    has_words: bool
 
 
 class Course(NamedTuple):
@@ -63,33 +57,54 @@ def read_watched(inputs: Inputs, lexicon: Lexicon) -> Watched:
     return Watched(words, letters, 0 if words or letters else inputs["most_active"])
 
 
-def courses(
-    watched: Watched, shown: Shown, point: Array, network: Network, work: Workspace
-) -> Iterator[Course]:
-    """The watched units in the trial that `work` has just run, at the one point given."""
-    cycles = shown.cycles
-    trace = work.trace[: cycles + 1, :, :, : network.having.shape[1]]
-    letters = list(watched.letters)
-    if watched.most_active:
-        slot, *alternatives = shown.choice.tolist()
-        for j, peaks in enumerate(trace[:, 0].max(axis=0)):
-            risen = _highest(peaks, watched.most_active, above=point["letter_rest"][0])
-            forced = alternatives if j == slot != NO_CHOICE else []
-            letters += [(j, letter) for letter in dict.fromkeys(risen + forced)]
-    for slot, letter in letters:
-        yield Course(slot, letter, trace[:, :, slot, letter].copy())
+def record(
+    watched: Watched, cells: Cells, trials: Trials, network: Network, work: Workspace, out: Floats
+) -> dict[tuple[int, int], list[Course]]:
+    """`run_trials` for every job. Returns the watched units in each (cell, trial)."""
+    found, scratch = {}, aligned((3, len(network.spelling), WIDTH))
+    for first in range(0, out[0].size, work.lanes):
+        jobs = range(first, min(first + work.lanes, out[0].size))
+        run_trials(jobs.start, jobs.stop, cells, trials, network, work, out)
+        shown, cycles = work.screen.trial[: len(jobs)].tolist(), work.trace.cycle[: len(jobs)] - 1
+        words = _word_courses(watched, cycles, network, work, scratch)
+        for lane, (job, trial) in enumerate(zip(jobs, shown, strict=True)):
+            trace = work.trace.values[lane, : cycles[lane] + 1]
+            courses = _letter_courses(watched, trace, trials.choice[trial].tolist())
+            found[job % len(cells.point), trial] = (
+                courses + words[lane] * trials.has_words[trial].item()
+            )
+    return found
 
-    if not shown.has_words:
-        return
-    count, words = len(network.spelling), watched.words
-    scratch = np.empty((3, padded(count)))
+
+def _letter_courses(watched: Watched, trace: Floats, choice: list[int]) -> list[Course]:
+    letters, (asked, *alternatives) = list(watched.letters), choice
+    for slot, peaks in enumerate(trace[:, 0].max(axis=0) if watched.most_active else ()):
+        risen = _highest(peaks, watched.most_active, above=trace[0, 0, slot, 0])
+        forced = alternatives if slot == asked else []
+        letters += [(slot, letter) for letter in dict.fromkeys(risen + forced)]
+    return [Course(slot, letter, trace[:, :, slot, letter].copy()) for slot, letter in letters]
+
+
+def _word_courses(
+    watched: Watched, cycles: Ints, network: Network, work: Workspace, scratch: Floats
+) -> list[list[Course]]:
+    """For each lane of the trials that `work` has just run."""
+
+    def replay(listed: list[list[int]]) -> Floats:
+        chosen = np.array([*zip_longest(*listed, fillvalue=0)], np.int64).reshape(-1, len(cycles))
+        values = np.empty((len(cycles), len(chosen), cycles.max() + 1, 2))
+        _replay(cycles, chosen, network, work, scratch, values)
+        return values
+
+    listed = [watched.words] * len(cycles)
     if watched.most_active:
-        _replay(point, network, work, np.empty(0, np.int64), scratch, np.empty((cycles + 1, 2, 0)))
-        words = _highest(scratch[0, :count], watched.most_active, above=0)
-    if words:
-        values = np.empty((cycles + 1, 2, len(words)))
-        _replay(point, network, work, np.array(words), scratch, values)
-        yield from (Course(-1, word, values[:, :, place]) for place, word in enumerate(words))
+        replay(listed)
+        listed = [_highest(peaks, watched.most_active, 0) for peaks in scratch[0].T[: len(cycles)]]
+    values = replay(listed) if any(listed) else np.empty(0)
+    return [
+        [Course(-1, word, values[lane, place, : last + 1]) for place, word in enumerate(words)]
+        for lane, (words, last) in enumerate(zip(listed, cycles.tolist(), strict=True))
+    ]
 
 
 def as_rows(found: list[tuple[tuple[int, int, int], Course]], lexicon: Lexicon) -> Rows:
@@ -119,28 +134,32 @@ def _highest(peaks: Floats, most: int, above: float) -> list[int]:
 
 @jit_in_place
 def _replay(
-    point: Array, network: Network, work: Workspace, words: Ints, scratch: Floats, out: Floats
+    cycles: Ints, chosen: Ints, network: Network, work: Workspace, scratch: Floats, out: Floats
 ) -> None:
-    """Fill `out` for the given words, and leave every word's peak activation in `scratch[0]`."""
-    settings, awake = point[0], work.awake
+    """Fill `out` for the words that are (chosen, lanes), and leave all peaks in `scratch[0]`."""
     peak, mean, probability = scratch[0], scratch[1], scratch[2]
-    word_layer.put_to_sleep(awake, network)
-    count = word_layer.wake(awake, 0, word_layer.EVERY_WORD, work.letters, network, settings)
-    for first in range(0, count, WIDTH):
-        store(peak, first, load(awake.activation, first))
-        store(mean, first, load(awake.activation, first))
-    for cycle in range(len(out)):
-        for step in range(max(0, cycle - 1) * settings.substeps, cycle * settings.substeps):
-            word_layer.advance_words(awake, 0, count, work.history, step, settings)
-            for first in range(0, count, WIDTH):
-                a = load(awake.activation, first)
-                store(mean, first, running_mean(load(mean, first), a, settings))
-        for first in range(0, count, WIDTH):
-            store(peak, first, maximum(load(peak, first), load(awake.activation, first)))
-            store(probability, first, settings.word_scale * load(mean, first))
-        if len(words):
-            for padding in range(count, len(probability)):
-                probability[padding] = -np.inf
-            choose(probability)
-        for place, word in enumerate(words):
-            out[cycle, 0, place], out[cycle, 1, place] = awake.activation[word], probability[word]
+    s, history, activation = settings_of(work), work.layers[1], work.layers[2].activation
+    substeps = work.screen.settings[SUBSTEPS]
+    for steps in range(len(history.scene) + 1):
+        ending = running = 0
+        for lane in range(len(cycles)):
+            is_running = steps <= cycles[lane] * substeps[lane]
+            running |= is_running << lane
+            ending |= (is_running and steps % int(substeps[lane]) == 0) << lane
+        if not running:
+            return
+        for word in range(np.uint64(len(peak))):
+            a = average = highest = rest_of(network.frequency[word], s)
+            if steps:
+                a = step_word(word, load(activation, word), sent_at(history, steps - 1), network, s)
+                average, highest = running_mean(load(mean, word), a, s), load(peak, word)
+            store(activation, word, a)
+            store(mean, word, average)
+            store(peak, word, where(lanes_of(ending), maximum(highest, a), highest))
+        if ending and len(chosen):
+            read_out(mean, probability, s.word_scale)
+        for lane in range(len(cycles)):
+            for place in range(len(chosen) if ending >> lane & 1 else 0):
+                word, cycle = chosen[place, lane], steps // int(substeps[lane])
+                out[lane, place, cycle, 0] = activation[word, lane]
+                out[lane, place, cycle, 1] = probability[word, lane]

@@ -30,6 +30,7 @@ class Trials(NamedTuple):
     cycles: Ints  # of each field; or EXPOSURE
     glyphs: Ints  # (fields, slots): rows of `inputs`
     inputs: Floats  # (glyphs, present or absent, features)
+    order: Ints  # the trials, with those of like length and like displays side by side
 
     def durations(self, exposure: int) -> Ints:
         """The cycles in each trial."""
@@ -78,16 +79,20 @@ def read_trials(table: Table, lexicon: Lexicon) -> Trials:
     first = np.cumsum([0, *map(len, displays)])
     targets = [next((i for i, f in enumerate(shown) if f.is_target), 0) for shown in displays]
     padding = [numbers[BLANK]] * lexicon.slots
-    glyphs = [[numbers[g] for g in f.glyphs] + padding[len(f.glyphs) :] for f in fields]
+    glyphs = np.array([[numbers[g] for g in f.glyphs] + padding[len(f.glyphs) :] for f in fields])
+    cycles = np.array([EXPOSURE if field.cycles is None else field.cycles for field in fields])
     return Trials(
         first_field=first,
         target_field=first[:-1] + targets,
         choice=_read_choices(table, displays, lexicon),
         spelled=_spelled([shown[i] for shown, i in zip(displays, targets, strict=True)], lexicon),
         has_words=np.array(table.each("word_level", _switch)),
-        cycles=np.array([EXPOSURE if field.cycles is None else field.cycles for field in fields]),
-        glyphs=np.array(glyphs),
+        cycles=cycles,
+        glyphs=glyphs,
         inputs=np.array(inputs),
+        order=np.lexsort(
+            (*glyphs[first[:-1] + targets].T[::-1], np.add.reduceat(cycles, first[:-1]))
+        ),
     )
 
 
