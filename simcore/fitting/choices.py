@@ -6,6 +6,8 @@ and minus the Hessian is diag(own) - p shared' - shared p'. The chain rule does 
 
 import math
 
+import numpy as np
+
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.choice import choose_rows
 from cogsweep.simcore.elementary import log
@@ -57,7 +59,6 @@ def _weigh(row: int, responses: Lanes, is_fisher: bool, trial: Trial) -> None:
         store(trial.probability, (row, j), p)
         store(by_response, (_RESIDUAL, j), spread(0.0) if is_fisher else n - responses * p)
         store(by_response, (_OWN, j), responses * p)
-        store(by_response, (_SHARED, j), 0.5 * responses * p)
     add(trial.height.log_likelihood, 0, summed)
 
 
@@ -108,28 +109,35 @@ def _is_lapse_free(layout: Layout) -> bool:
 @inline
 def _chain(layout: Layout, trial: Trial) -> None:
     terms, height, by_place = trial.terms, trial.height, trial.terms.by_place
-    for a in range(len(layout.free)):
+    # With no lapses `shared` is own / 2, and the last two products are alike.
+    has_lapses = layout.lapse != FIXED
+    for a in range(np.uint64(len(layout.free))):
         store(by_place, (0, a), spread(0.0))
         store(by_place, (1, a), spread(0.0))
-    for j in range(len(terms.strength)):
-        residual, own = (
+    for j in range(np.uint64(len(terms.strength))):
+        p, residual = (
+            load(terms.by_response, (_SOFTMAX, j)),
             load(terms.by_response, (_RESIDUAL, j)),
-            load(terms.by_response, (_OWN, j)),
         )
+        own = load(terms.by_response, (_OWN, j))
+        shared = load(terms.by_response, (_SHARED, j)) if has_lapses else own
         for slot in range(layout.place.shape[1]):
-            a, slope = layout.place[j, slot], load(terms.slope, (j, slot))
+            a, slope = layout.place[j, np.uint64(slot)], load(terms.slope, (j, slot))
             if a == FIXED:
                 continue
             add(height.gradient, a, residual * slope)
-            add(by_place, (0, a), load(terms.by_response, (_SOFTMAX, j)) * slope)
-            add(by_place, (1, a), load(terms.by_response, (_SHARED, j)) * slope)
-            for other in range(slot + 1):
-                if layout.place[j, other] != FIXED:
-                    first_order = own * slope * load(terms.slope, (j, other))
-                    second_order = residual * load(terms.curvature, (j, slot, other))
-                    add(height.information, (a, layout.place[j, other]), first_order - second_order)
-    for a in range(len(layout.free)):
-        mean, shared = load(by_place, (0, a)), load(by_place, (1, a))
-        for b in range(a + 1):
-            less = mean * load(by_place, (1, b)) + shared * load(by_place, (0, b))
-            add(height.information, (a, b), -less)
+            add(by_place, (0, a), p * slope)
+            add(by_place, (1, a), shared * slope)
+            for other in range(np.uint64(slot + 1)):
+                b = layout.place[j, other]
+                if b != FIXED:
+                    summed = load(height.information, (a, b)) + own * slope * load(
+                        terms.slope, (j, other)
+                    )
+                    summed -= residual * load(terms.curvature, (j, slot, other))
+                    store(height.information, (a, b), summed)
+    for first, second in ((0, 1), (1, 0)):
+        for a in range(len(layout.free) if has_lapses or second else 0):
+            factor = -load(by_place, (first, a))
+            for b in range(a + 1):
+                add(height.information, (a, b), factor * load(by_place, (second, b)))

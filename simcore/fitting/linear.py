@@ -59,7 +59,7 @@ def _perceptron(
                 net = _net(trial, row, j)
                 odds = exp(-abs(net))
                 larger = 1.0 / (1.0 + odds)
-                store(terms.strength, j, minimum(net, 0.0) + log(larger))
+                store(terms.strength, j, minimum(net, 0.0) - log(1.0 + odds))
                 rest, bend = where(net > 0.0, odds * larger, larger), -odds * larger * larger
                 for slot in range(terms.slope.shape[1]):
                     term = _term(trial, row, slot)
