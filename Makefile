@@ -16,6 +16,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing cogsweep into .venv" >&2
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]' >&2
+	@$(BIN)/python -m compileall -q $(FOLDERS)
 	@mkdir -p build/typecheck/cogsweep
 	@for folder in $(FOLDERS); do ln -sfn ../../../$$folder build/typecheck/cogsweep/$$folder; done
 	@touch $@

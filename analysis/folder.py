@@ -25,11 +25,15 @@ _ONE_AT_A_TIME = {"batch_readahead": 1, "fragment_readahead": 1}
 
 @dataclass(frozen=True)
 class Stored:
-    """`points`, if given, are the only ones that `summary`, `comparisons` and `rows` show."""
+    """`points`, if given, are the only ones that `summary`, `comparisons` and `rows` show.
+
+    With `most_rows`, the summary stops after that many.
+    """
 
     path: Path
     manifest: Manifest
     points: range | Ints | None = field(default=None, compare=False)
+    most_rows: int | None = None
 
     def __repr__(self) -> str:
         return f"<cogsweep result in {self.path}>"
@@ -37,20 +41,20 @@ class Stored:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each point and condition."""
-        return self._read([self.path / paths.SUMMARY], {})
+        return self._read([self.path / paths.SUMMARY], {}, self.most_rows)
 
     @cached_property
     def conditions(self) -> pd.DataFrame:
         """A row for each condition, in the order that every point has them."""
         names = [*self.manifest.conditions, *self.manifest.carried]
-        first: pd.DataFrame = self._summary_file.head(self._width, ["point", *names]).to_pandas()
+        first: pd.DataFrame = self._summary_file.head(self.width, ["point", *names]).to_pandas()
         return first[names]
 
     @cached_property
     def points_table(self) -> pd.DataFrame:
         """A row for each point, with its swept values."""
         columns = self._summary_file.to_table(["point", *self.manifest.swept], **_ONE_AT_A_TIME)
-        table: pd.DataFrame = columns.take(np.arange(0, len(columns), self._width)).to_pandas()
+        table: pd.DataFrame = columns.take(np.arange(0, len(columns), self.width)).to_pandas()
         return table
 
     def spaced_points(self, most: int) -> Ints | None:
@@ -78,7 +82,8 @@ class Stored:
         return ds.dataset(self.path / paths.SUMMARY, format="parquet")
 
     @cached_property
-    def _width(self) -> int:
+    def width(self) -> int:
+        """How many conditions each point has."""
         return int(self._summary_file.count_rows()) // self.manifest.points
 
     @property
@@ -148,7 +153,9 @@ class Stored:
             name = next((n for n in main if not np.isnan(self.by_point(n)).all()), main[0])
         return numeric[name]
 
-    def _read(self, files: list[Path], where: dict[str, Any]) -> pd.DataFrame:
+    def _read(
+        self, files: list[Path], where: dict[str, Any], most: int | None = None
+    ) -> pd.DataFrame:
         dataset = ds.dataset(files, format="parquet")
         wanted, point = ds.scalar(True), ds.field("point")
         if isinstance(self.points, range):
@@ -163,5 +170,6 @@ class Stored:
             wanted &= ds.field(name).isin(list(map(str, values)) if is_text else values)
             if name in ("point", "participant") and values:  # a bound lets whole parts be skipped
                 wanted &= ds.field(name) <= max(values)
-        frame: pd.DataFrame = dataset.to_table(filter=wanted, **_ONE_AT_A_TIME).to_pandas()
+        scanner = dataset.scanner(filter=wanted, **_ONE_AT_A_TIME)
+        frame: pd.DataFrame = (scanner.head(most) if most else scanner.to_table()).to_pandas()
         return frame

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -115,10 +116,12 @@ def _markdown(cell: str) -> str:
 def _aligned(columns: Sequence[Printed], escape: Callable[[str], str]) -> list[tuple[str, ...]]:
     padded = []
     for column in columns:
-        cells = [escape(cell) for cell in (column.header, *column.cells)]
-        lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
-        width = max(lengths)
-        gaps = (" " * (width - length) for length in lengths)
-        pairs = zip(cells, gaps, strict=True)
-        padded.append([gap + cell if column.numeric else cell + gap for cell, gap in pairs])
+        # Most columns repeat a few cells, or need no escapes at all.
+        cells = [column.header, *column.cells]
+        if escape(together := " ".join(cells)) != together:
+            cells = list(map(cache(escape), cells))
+        is_narrow = together.replace("±", "").isascii()
+        lengths = list(map(len if is_narrow else cell_len, cells))
+        width, pad = max(lengths), str.rjust if column.numeric else str.ljust
+        padded.append([pad(x, width - n + len(x)) for x, n in zip(cells, lengths, strict=True)])
     return list(zip(*padded, strict=True))

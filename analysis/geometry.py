@@ -19,15 +19,18 @@ _MOST_PRINTED_PAIRS = 60
 def perceptron_at(result: Stored, point: int) -> Perceptron:
     if result.manifest.spec["model"] != "slp":
         raise UserError(f"{result.path} is not a run of slp, so it has no such geometry")
-    study = result.study
-    return Perceptron(coefficients(study.grid.points(np.array([point])), study.design.data)[0])
+    spec, swept = result.manifest.spec, result.points_table.iloc[[point]]
+    values = {name: np.atleast_1d(x) for name, x in (spec["fixed"] | dict(swept)).items()}
+    return Perceptron(
+        coefficients(values, spec["inputs"]["features"], spec["inputs"]["responses"])[0]
+    )
 
 
 def geometry(
     result: Stored, points: Sequence[int] | None = None, threshold: float = DONT_KNOW_THRESHOLD
 ) -> pd.DataFrame:
     """A row for each fact about each point: `what` it is, `of` which responses, and its `value`."""
-    inputs, swept = result.manifest.spec["inputs"], ["point", *result.manifest.swept]
+    inputs = result.manifest.spec["inputs"]
     rows = [
         (point, *fact)
         for point in (range(result.manifest.points) if points is None else points)
@@ -36,7 +39,7 @@ def geometry(
         )
     ]
     facts = pd.DataFrame(rows, columns=["point", "what", "of", "value"])
-    return result.summary[swept].drop_duplicates("point").merge(facts, on="point")
+    return result.points_table.merge(facts, on="point")
 
 
 def printed(result: Stored) -> tuple[list[Printed], list[str]]:

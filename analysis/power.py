@@ -17,9 +17,9 @@ from cogsweep.analysis.selection import select
 from cogsweep.runners.claims import Comparison, parse_claims
 from cogsweep.runners.executor import count_workers, execute
 from cogsweep.simcore.arrays import Ints
+from cogsweep.simcore.cells import as_cell
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.parameters import Parameter
-from cogsweep.simcore.table import as_cell
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

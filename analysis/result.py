@@ -57,7 +57,7 @@ class Result(Stored):
             return
         measures, step = (
             tables.worth_showing(self, measure),
-            max(1, _ROWS_AT_ONCE // len(self.conditions)),
+            max(1, _ROWS_AT_ONCE // self.width),
         )
         for start in range(0, self.manifest.points, step):
             some = tables.arrange(replace(self, points=range(start, start + step)), measures)
@@ -70,6 +70,8 @@ class Result(Stored):
     def sections(self, measure: str | None = None, rows: int | None = None) -> list[Section]:
         """The means, and then the comparison of groups and the model's own table, if any."""
         shown = self if rows is None else replace(self, points=range(rows + 1))
+        if rows is not None and self.manifest.by_row:
+            shown = replace(shown, most_rows=(rows + 1) * tables.MOST_CONDITION_COLUMNS)
         means = tables.arrange(shown, tables.worth_showing(self, measure))
         if rows is not None:
             command = "cogsweep table" + " --format csv" * (self.manifest.points > _MOST_PRINTED)

@@ -12,7 +12,7 @@ from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import Printed, Section, label
 from cogsweep.runners.codes import combined
 
-_MOST_CONDITION_COLUMNS = 12
+MOST_CONDITION_COLUMNS = 12
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def condition_labels(frame: pd.DataFrame, columns: list[str], between: str = " "
 def arrange(result: Stored, measures: list[str]) -> Arranged:
     """The rows of a user's table stay rows, and so do conditions too many for columns."""
     manifest = result.manifest
-    conditions = len(result.conditions)
+    conditions = result.width
     means: dict[str, pd.DataFrame] = {}
     for name in measures:
         frame = inference.means(result, name)
@@ -79,12 +79,13 @@ def arrange(result: Stored, measures: list[str]) -> Arranged:
     declared = [name for name in manifest.conditions if name in manifest.factors]
     across = manifest.conditions[1:] if manifest.by_row else declared or manifest.conditions
     width = len(first[:conditions].drop_duplicates(across)) if across else 1
-    across = across if width <= _MOST_CONDITION_COLUMNS else []
+    across = across if width <= MOST_CONDITION_COLUMNS else []
     down = [name for name in manifest.conditions if name not in across]
     keys = first[["point", *manifest.swept, *down, *manifest.carried]]
     if across:
         # Each row of the table is repeated for each measure.
-        stacked = pd.concat(frame.assign(measure=name) for name, frame in means.items())
+        whole = len(first) // width * width
+        stacked = pd.concat(frame[:whole].assign(measure=name) for name, frame in means.items())
         stacked = stacked.iloc[np.argsort(stacked.index // width, kind="stable")]
         cells = [stacked.iloc[c::width].reset_index(drop=True) for c in range(width)]
         columns = list(zip(condition_labels(first[:width], across), cells, strict=True))
@@ -155,10 +156,11 @@ def _key_cells(values: "pd.Series[Any]") -> list[str]:
 
 def _mean_cells(frame: pd.DataFrame) -> list[str]:
     cells = []
-    for mean, high, n, of, decimals in frame[["mean", "high", "n", "of", "decimals"]].to_numpy():
-        cell = f"{mean:.{decimals:.0f}f}" if n else "-"
-        cell += "" if math.isnan(high) else f" ± {high - mean:.{decimals:.0f}f}"
-        cells.append(cell + (f" (n = {n:.0f})" if 0 < n < of else ""))
+    columns = (frame[name].tolist() for name in ("mean", "high", "n", "of", "decimals"))
+    for mean, high, n, of, decimals in zip(*columns, strict=True):
+        cell = f"{mean:.{decimals}f}" if n else "-"
+        cell += "" if math.isnan(high) else f" ± {high - mean:.{decimals}f}"
+        cells.append(cell + (f" (n = {n})" if 0 < n < of else ""))
     return cells
 
 

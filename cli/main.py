@@ -37,7 +37,7 @@ class _StandardError(logging.Handler):
 def main() -> None:
     # Loading the libraries makes many objects and no garbage. Looking for some, then and at exit,
     # would take a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # on Windows, a pipe could not hold every label

@@ -11,18 +11,26 @@ from cogsweep.simcore.arrays import Array, Flags, Ints
 from cogsweep.simcore.block import Labels
 
 
-def encode(cells: Sequence[str], at: Ints | None = None) -> Labels:
-    """The distinct labels in their natural order; for `cells[at]`, if that is given."""
+def encode(cells: Any) -> Labels:
+    """Text as codes for its distinct labels, in their natural order."""
     encoded = pa.array(cells, pa.string()).dictionary_encode()
-    found, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-    return relabelled(Labels(codes if at is None else codes[at], found), str)
+    return in_order(Labels(encoded.indices.to_numpy(), encoded.dictionary.to_pylist()))
+
+
+def in_order(*columns: Labels) -> Labels:
+    """The columns end to end, coded by the distinct labels that they use, in natural order."""
+    used = [
+        np.array(c.labels, object)[np.bincount(c.codes, minlength=len(c.labels)) > 0]
+        for c in columns
+    ]
+    ordered = sorted(set(np.concatenate(used)), key=natural)
+    place = {name: code for code, name in enumerate(ordered)}
+    codes = [np.array([place.get(x, -1) for x in c.labels], np.int64)[c.codes] for c in columns]
+    return Labels(np.concatenate(codes), ordered)
 
 
 def relabelled(column: Labels, rename: Callable[[str], str]) -> Labels:
-    names = list(map(rename, column.labels))
-    ordered = sorted(set(names), key=natural)
-    place = {name: code for code, name in enumerate(ordered)}
-    return Labels(np.array([place[name] for name in names], np.int64)[column.codes], ordered)
+    return in_order(Labels(column.codes, list(map(rename, column.labels))))
 
 
 def natural(label: str) -> tuple[Any, ...]:
@@ -45,9 +53,18 @@ def combined(columns: Sequence[Array]) -> tuple[Ints, Ints]:
     """Number the distinct rows of some columns in order. Also, the first row with each number."""
     code = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        distinct, inner = np.unique(column, return_inverse=True)
-        if len(distinct) * (int(code.max(initial=0)) + 1) > 2**62:
-            code = np.unique(code, return_inverse=True)[1]
-        code = code * len(distinct) + inner
-    _, first, code = np.unique(code, return_index=True, return_inverse=True)
+        inner, first = _numbered(column)
+        code = code * len(first) + inner
+        code = code if code.max(initial=0) < 2**31 else _numbered(code)[0]
+    return _numbered(code)
+
+
+def _numbered(values: Array) -> tuple[Ints, Ints]:
+    """Sorting only the distinct values is several times quicker than `np.unique`."""
+    encoded = pa.array(values + 0 if values.dtype.kind == "f" else values).dictionary_encode()
+    code = np.argsort(np.argsort(encoded.dictionary.to_numpy(zero_copy_only=False)))[
+        encoded.indices
+    ]
+    first = np.full(len(encoded.dictionary), len(code))
+    np.minimum.at(first, code, np.arange(len(code)))
     return code, first

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Ints
+from cogsweep.simcore.cells import as_cell
 from cogsweep.simcore.errors import UserError, unknown
 from cogsweep.simcore.model import Design, Model
-from cogsweep.simcore.table import Table, as_cell, case_twins, fold
+from cogsweep.simcore.table import Table, case_twins, fold
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +109,7 @@ def _as_array(levels: Sequence[Any]) -> Array:
 
 def _as_labels(table: Table, name: str) -> Array:
     """Numbers only if nothing is lost by it: 1.10 is not 1.1, and `none` is a condition."""
-    values, cells = table.typed(name), list(table.text(name))
+    values, cells = table.typed(name), table.text(name)
     is_exact = all(cells) and list(map(as_cell, values.tolist())) == cells
     return values if is_exact else np.array([cell or "(blank)" for cell in cells], dtype=object)
 

@@ -5,6 +5,7 @@ import hashlib
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,7 @@ def _as_grid(source: Any) -> Any:
     )
     if len(grid) > _MOST_GRID_ROWS:
         raise UserError(f"the grid has {len(grid):,} rows, and the limit is {_MOST_GRID_ROWS:,}")
-    return {name: values.tolist() for name, values in grid.points(np.arange(len(grid))).items()}
+    return grid.points(np.arange(len(grid)))
 
 
 def _settings(item: TableInput, source: Any) -> dict[str, Any]:
@@ -128,5 +129,6 @@ def _columns(name: str, source: Any) -> Mapping[str, Any]:
 
 def _as_csv(table: Table) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([table.columns, *zip(*table.columns.values(), strict=True)])
+    rows = zip(*map(table.text, table.columns), strict=True)
+    csv.writer(text).writerows(chain([table.columns], rows))
     return text.getvalue().encode()

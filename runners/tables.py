@@ -3,30 +3,35 @@
 import csv
 import io
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cogsweep.runners.text import decode
+from cogsweep.simcore.cells import Cells, Coder, as_cell, as_cells
 from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.table import Table, as_cell, fold
+from cogsweep.simcore.table import Table, fold
 
 _SEPARATORS = ",\t;|"
-_MOST_TITLE_ROWS = 100
+_MOST_TITLE_ROWS = _ROWS_IN_BATCH = 100
 _MOST_TITLE_CHARACTERS = 2**20
+_LINE_BREAK = re.compile(r"\r\n?|\n")
 
 logger = logging.getLogger(__name__)
 
-# A row's number in its file, and its cells.
-Row = tuple[int, list[str]]
+# Some rows' numbers in their file, and their cells. Python is slow to take rows one at a time.
+Batch = tuple[Sequence[int], list[list[str]]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Wanted:
 def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = None) -> Table:
     suffix = Path(source).suffix.casefold()
     if suffix == ".parquet":
-        return table_from_columns(source, _parquet_columns(source, content), wanted)
+        return table_from_columns(source, _parquet_columns(source, content, wanted), wanted)
     if suffix in (".xlsx", ".xlsm"):
         return _below_header(source, _sheet_rows(source, content, sheet, wanted), wanted, ".")
     if suffix in (".xls", ".ods", ".numbers", ".sav"):
@@ -60,7 +65,7 @@ def read_table(source: str, content: bytes, wanted: Wanted, sheet: str | None = 
 
     def fit(separator: str) -> tuple[int, ...]:
         start = text[:_MOST_TITLE_CHARACTERS]
-        return _best_header(_text_rows(source, start, separator, strict=False), wanted)[0]
+        return _best_header(_first(_text_rows(source, start, separator, strict=False)), wanted)[0]
 
     separator = max(_SEPARATORS, key=fit)
     if not fit(separator)[0] and fit(" ")[0] and len(wanted.required) > 1:
@@ -74,27 +79,42 @@ def table_from_columns(source: str, columns: Mapping[str, Any], wanted: Wanted) 
     _require_columns(source, header, wanted)
     places = _places(source, header, wanted)
     table = Table.from_columns(source, {name: given[place] for name, place in places.items()})
-    if all("" in cells for cells in table.columns.values()):
-        rows = enumerate(zip(*table.columns.values(), strict=True))
-        return table.take([index for index, cells in rows if any(cells)])
-    return table
+    is_filled = np.zeros(len(table), bool)
+    for cells in table.columns.values():
+        is_filled |= ~cells.is_empty()
+    return table if is_filled.all() else table.take(is_filled)
 
 
-def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
+def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator[Batch]:
     # A StringIO would take four times the memory.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    number = 1
-    try:
-        for cells in reader:
+    while True:
+        rows: list[list[str]] = []
+        first, problem = reader.line_num + 1, None
+        try:
+            rows.extend(islice(reader, _ROWS_IN_BATCH))
+        except csv.Error as error:
+            problem = str(error)
+        numbers: Sequence[int] = range(first, first + len(rows) + 1)
+        if numbers[-1] != reader.line_num + 1:
+            breaks = [len(_LINE_BREAK.findall(" ".join(cells))) for cells in rows]
+            numbers = list(accumulate((1 + count for count in breaks), initial=first))
             # An unclosed quotation mark takes the rows after it into its cell.
-            if strict and reader.line_num > number and _swallowed_rows(cells, separator):
-                raise csv.Error("a quotation mark is opened here and not closed")
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise UserError(f"{source}, row {number}: {error}") from None
+            for number, cells, count in zip(numbers, rows, breaks, strict=False):
+                if strict and count and _swallowed_rows(cells, separator):
+                    raise UserError(
+                        f"{source}, row {number}: a quotation mark is opened here and not closed"
+                    )
+        if problem and strict:
+            raise UserError(f"{source}, row {numbers[-1]}: {problem}")
+        if not rows:
+            return
+        yield numbers[:-1], rows
+
+
+def _first(batches: Iterator[Batch]) -> list[list[str]]:
+    return next(batches, ((), []))[1]
 
 
 def _swallowed_rows(cells: list[str], separator: str) -> bool:
@@ -102,14 +122,26 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
     return any(line.count(separator) >= len(cells) - 1 for line in later_lines)
 
 
-def _parquet_columns(source: str, content: bytes) -> dict[str, list[Any]]:
+def _parquet_columns(source: str, content: bytes, wanted: Wanted) -> dict[str, Any]:
     try:
-        return dict(pq.read_table(pa.BufferReader(content)).to_pydict())
+        table = pq.read_table(pa.BufferReader(content))
     except pa.ArrowException as error:
         raise UserError(f"{source} is not a Parquet file: {error}") from None
+    places = _places(source, table.column_names, wanted).values()
+    return {
+        name: _arrow_cells(table[place].combine_chunks()) if place in places else ()
+        for place, name in enumerate(table.column_names)
+    }
 
 
-def _sheet_rows(source: str, content: bytes, sheet: str | None, wanted: Wanted) -> list[Row]:
+def _arrow_cells(column: pa.Array) -> Cells:
+    if not (pa.types.is_integer(column.type) or column.type in ("string", "large_string")):
+        return as_cells(column.to_pylist())
+    encoded = column.dictionary_encode(null_encoding="encode")
+    return Cells(encoded.indices.to_numpy(), list(map(as_cell, encoded.dictionary.to_pylist())))
+
+
+def _sheet_rows(source: str, content: bytes, sheet: str | None, wanted: Wanted) -> Iterator[Batch]:
     from openpyxl import load_workbook
 
     try:
@@ -117,25 +149,27 @@ def _sheet_rows(source: str, content: bytes, sheet: str | None, wanted: Wanted) 
     except (BadZipFile, KeyError) as error:
         raise UserError(f"{source} is not an Excel workbook: {error}") from None
 
-    def rows(name: str) -> Iterator[Row]:
+    def rows(name: str) -> Iterator[Batch]:
         book[name].reset_dimensions()  # some programs record a wrong size
-        for number, cells in enumerate(book[name].values, start=1):
-            yield number, [as_cell(cell) for cell in cells]
+        written, first = (list(map(as_cell, cells)) for cells in book[name].values), 1
+        while batch := list(islice(written, _ROWS_IN_BATCH)):
+            yield range(first, first + len(batch)), batch
+            first += len(batch)
 
     names = [page.title for page in book.worksheets]
     if sheet is not None and sheet not in names:
         raise UserError(f"{source}: {unknown('sheet', sheet, names)}")
-    usable = [sheet] if sheet else [n for n in names if _best_header(rows(n), wanted)[0][0]]
+    usable = [sheet] if sheet else [n for n in names if _best_header(_first(rows(n)), wanted)[0][0]]
     if len(usable) > 1:
         raise UserError(f"{source}: choose one of the sheets {', '.join(usable)} with sheet = ...")
-    return list(rows((usable or names)[0]))
+    return rows((usable or names)[0])
 
 
-def _best_header(rows: Iterable[Row], wanted: Wanted) -> tuple[tuple[int, ...], int]:
+def _best_header(rows: list[list[str]], wanted: Wanted) -> tuple[tuple[int, ...], int]:
     """How well the likeliest of the first rows serves as the header, and which row that is."""
     required, known = set(map(fold, wanted.required.values())), wanted.names.keys()
     best, place = (0, 0, 0), 0
-    for index, (_, cells) in enumerate(islice(rows, _MOST_TITLE_ROWS)):
+    for index, cells in enumerate(rows):
         headers = set(map(fold, cells)) - {""}
         fit = int(required <= headers), len(headers & known), _width(cells)
         # A title can contain a column's name, and so can data; but data is as wide as its header.
@@ -148,27 +182,34 @@ def _width(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _below_header(source: str, rows: Iterable[Row], wanted: Wanted, decimal_mark: str) -> Table:
-    rest = iter(rows)
-    first = [(n, [cell.strip() for cell in cells]) for n, cells in islice(rest, _MOST_TITLE_ROWS)]
-    if not any(any(cells) for _, cells in first):
+def _below_header(
+    source: str, batches: Iterator[Batch], wanted: Wanted, decimal_mark: str
+) -> Table:
+    numbers, first = next(batches, ((), []))
+    first = [[cell.strip() for cell in cells] for cells in first]
+    if not any(map(any, first)):
         raise UserError(f"{source} is empty")
     (is_header, known, _), start = _best_header(first, wanted)
-    number, header = first[start]
-    above = first[start - 1][1] if start else []
+    number, header, above = numbers[start], first[start], first[start - 1] if start else []
     if is_header and known < 2 and _width(above) == _width(header) and " " not in "".join(above):
         raise UserError(
             f"{source}, row {number}: this could be the header, or data like the row above it. "
             f"Start the table with a header that has {', '.join(wanted.required.values())}, or "
             "leave an empty row below any title"
         )
-    below = [cells for _, cells in first[start + 1 :] if any(cells)]
+    below = list(filter(any, first[start + 1 :]))
     # R's write.table gives the column of row names no header.
     if not decimal_mark and below and all(len(cells) == len(header) + 1 for cells in below):
         is_named = len({cells[0] for cells in below}) == len(below) and all(c[-1] for c in below)
         header = [""] * (is_named and below[0][0].isdigit()) + header
-    table = _build(source, header, chain(first[start + 1 :], rest), wanted, decimal_mark)
-    if any(any(cells) for _, cells in first[:start]):
+    table = _build(
+        source,
+        header,
+        chain([(numbers[start + 1 :], first[start + 1 :])], batches),
+        wanted,
+        decimal_mark,
+    )
+    if any(map(any, first[:start])):
         logger.warning(f"{source}: row {number} is the header, and the rows above it are left out.")
     return table
 
@@ -206,15 +247,31 @@ def _places(source: str, header: list[str], wanted: Wanted) -> dict[str, int]:
 
 
 def _build(
-    source: str, header: list[str], rows: Iterable[Row], wanted: Wanted, decimal_mark: str
+    source: str, header: list[str], batches: Iterable[Batch], wanted: Wanted, decimal_mark: str
 ) -> Table:
     _require_columns(source, header, wanted)
-    places, width = _places(source, header, wanted), len(header)
+    places = _places(source, header, wanted)
     if not places:
         raise UserError(f"{source} has no columns")
-    # Rows are taken one at a time, so that columns which nothing reads never pile up.
-    pick, numbers, body = itemgetter(*places.values(), 0), [], []
-    for number, cells in rows:
+    coders, kept = {name: Coder() for name in places}, array("q")
+    for batch in batches:
+        numbers, rows = _tidied(source, header, *batch)
+        kept.extend(numbers)
+        for name, place in places.items():
+            coders[name].add(map(itemgetter(place), rows))
+    columns = {name: coder.cells(str.strip) for name, coder in coders.items()}
+    return Table(source, columns, np.array(kept), decimal_mark)
+
+
+def _tidied(source: str, header: list[str], numbers: Sequence[int], rows: list[list[str]]) -> Batch:
+    """Rows as wide as the header, less any that are empty or that repeat it."""
+    width = len(header)
+    if set(map(len, rows)) == {width}:
+        starts = set(map(str.strip, map(itemgetter(0), rows)))
+        if not starts & {"", header[0]}:
+            return numbers, rows
+    kept: dict[int, list[str]] = {}
+    for number, cells in zip(numbers, rows, strict=True):
         if len(cells) != width:
             if _width(cells[width:]):
                 raise UserError(
@@ -223,12 +280,7 @@ def _build(
                 )
             cells = cells[:width] + [""] * (width - len(cells))
         first = cells[0].strip()
-        if first == header[0] and width > 1 and [cell.strip() for cell in cells] == header:
-            continue
-        if first or "".join(cells).strip():
-            numbers.append(number)
-            body.append(pick(cells))
-    columns = {
-        name: list(map(str.strip, map(itemgetter(at), body))) for at, name in enumerate(places)
-    }
-    return Table(source, columns, numbers, decimal_mark)
+        is_header = first == header[0] and width > 1 and [x.strip() for x in cells] == header
+        if not is_header and (first or "".join(cells).strip()):
+            kept[number] = cells
+    return list(kept), list(kept.values())

@@ -3,14 +3,15 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Array, Floats
+from cogsweep.simcore.arrays import Array, Floats, Ints
+from cogsweep.simcore.cells import Cells, as_cells, is_integer
 from cogsweep.simcore.errors import UserError
 
 # What experiment software and spreadsheets write for a missing number.
@@ -30,8 +31,8 @@ class Table:
     """
 
     source: str
-    columns: Mapping[str, Sequence[str]]
-    rows: Sequence[int]
+    columns: Mapping[str, Cells]
+    rows: Ints
     decimal_mark: str = "."
 
     @classmethod
@@ -39,7 +40,7 @@ class Table:
         cells = {str(name): as_cells(values) for name, values in columns.items()}
         if len(lengths := {len(values) for values in cells.values()}) > 1:
             raise UserError(f"{source}: the columns differ in length")
-        return cls(source, cells, range(1, max(lengths, default=0) + 1))
+        return cls(source, cells, np.arange(max(lengths, default=0)) + 1)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -50,29 +51,35 @@ class Table:
     def without(self, *names: str) -> "Table":
         return replace(self, columns={n: c for n, c in self.columns.items() if n not in names})
 
-    def take(self, indices: Sequence[int]) -> "Table":
-        columns = {name: [cells[i] for i in indices] for name, cells in self.columns.items()}
-        return replace(self, columns=columns, rows=[self.rows[i] for i in indices])
+    def with_column(self, name: str, values: Any) -> "Table":
+        return replace(self, columns={**self.columns, name: as_cells(values)})
+
+    def take(self, indices: Array) -> "Table":
+        columns = {name: cells.take(indices) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[indices])
 
     def error(self, index: int, cause: str) -> UserError:
         return UserError(f"{self.source}, row {self.rows[index]}: {cause}")
 
-    def text(self, name: str) -> Sequence[str]:
-        """A column's cells; all empty if the table lacks it."""
-        return self.columns.get(name, [""] * len(self))
+    def cells(self, name: str) -> Cells:
+        """A column; all empty if the table lacks it."""
+        return self.columns[name] if name in self else Cells(0 * self.rows, [""][: len(self)])
+
+    def text(self, name: str) -> list[str]:
+        return self.cells(name).text()
 
     def labels(self, name: str) -> list[str]:
         """A different label for each row: its cell in this column, or else its number from 1."""
-        labels: dict[str, int] = {}
-        for index, cell in enumerate(self.text(name)):
-            label = cell or str(index + 1)
-            if labels.setdefault(label, index) != index:
+        labels = [cell or str(number) for number, cell in enumerate(self.text(name), start=1)]
+        first: dict[str, int] = {}
+        for index, label in enumerate(labels if name in self else ()):
+            if first.setdefault(label, index) != index:
                 raise self.error(
                     index,
-                    f"the label {label!r} is also on row {self.rows[labels[label]]}; give each "
+                    f"the label {label!r} is also on row {self.rows[first[label]]}; give each "
                     f"{name} its own, or rename the column to have the rows numbered",
                 )
-        return list(labels)
+        return labels
 
     def each(self, name: str, parse: Callable[[str], Any]) -> list[Any]:
         """Parse each cell of a column, adding the file and row to any `UserError`."""
@@ -85,17 +92,13 @@ class Table:
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where one is missing."""
-        cells = self.text(name)
-        mark = self.decimal_mark or _decimal_mark(set(cells))
-        if isinstance(cells, _NumberCells):
-            numbers: Floats | None = cells.numbers.copy()
-        else:
-            numbers = _plain_numbers(cells) if mark == "." else None
-        if numbers is None:
-            parse = cache(partial(_number, name, mark=mark))
-            numbers = np.array(self.each(name, parse), dtype=float)
-        last_row = {cell.casefold().rstrip(":") for x in self.columns.values() for cell in x[-1:]}
-        if len(self) > 2 and last_row & {"total", "totals", "sum"}:
+        cells = self.cells(name)
+        numbers = (self._parsed(name) if isinstance(cells.values, list) else cells.values)[
+            cells.codes
+        ]
+        last_row = self.take(np.arange(len(self))[-1:]).columns.values()
+        words = {cell.casefold().rstrip(":") for column in last_row for cell in column.distinct}
+        if len(self) > 2 and words & {"total", "totals", "sum"}:
             above = sum(numbers[:-1][~np.isnan(numbers[:-1])].tolist())
             if above and math.isclose(numbers[-1], above, rel_tol=1e-4):
                 raise self.error(-1, f"this row totals the {name} of those above it; delete it")
@@ -103,18 +106,15 @@ class Table:
 
     def quantities(self, name: str) -> Floats:
         """`numbers`; or 1 and 0 for a column of true and false."""
-        if isinstance(self.text(name), _NumberCells):
+        cells, truths = self.cells(name), {"true": 1.0, "false": 0.0}
+        words = map(str.casefold, cells.values) if isinstance(cells.values, list) else ["0"]
+        if not all(word in truths or word in MISSING for word in words):
             return self.numbers(name)
-        words = {cell: cell.casefold() for cell in set(self.text(name))}
-        if not set(words.values()) <= {"true", "false", *MISSING}:
-            return self.numbers(name)
-        truths = {"true": 1.0, "false": 0.0}
-        return np.array([truths.get(words[cell], math.nan) for cell in self.text(name)])
+        return np.array([truths.get(x.casefold(), math.nan) for x in cells.distinct])[cells.codes]
 
     def typed(self, name: str) -> Array:
         """A column as numbers if it holds nothing else, and otherwise as text: 01 is not 1."""
-        cells = self.text(name)
-        filled = [cell for cell in set(cells) if cell.casefold() not in MISSING]
+        filled = [cell for cell in self.cells(name).distinct if cell.casefold() not in MISSING]
         if filled and not any(re.match(r"0\d|\d{16}", cell) for cell in filled):
             try:
                 numbers = self.numbers(name)
@@ -122,55 +122,27 @@ class Table:
                 if all(any(p.fullmatch(x) for p in (_NUMBER, *_GROUPED.values())) for x in filled):
                     logger.warning(f"{error}. Until then, the column is carried as text.")
             else:
-                return (
-                    numbers.astype(int) if all(map(_is_integer, set(numbers.tolist()))) else numbers
-                )
-        return np.array(list(cells), dtype=object)
+                is_whole = all(map(is_integer, np.unique(numbers).tolist()))
+                return numbers.astype(int) if is_whole else numbers
+        return np.array(self.text(name), dtype=object)
+
+    def _parsed(self, name: str) -> Floats:
+        """Each distinct cell of a column as a number."""
+        distinct = self.cells(name).distinct
+        mark = self.decimal_mark or _decimal_mark(distinct)
+        if mark == "." and (numbers := _plain_numbers(distinct)) is not None:
+            return numbers
+        parse = cache(partial(_number, name, mark=mark))
+        try:
+            return np.array(list(map(parse, distinct)), float)
+        except UserError:
+            self.each(name, parse)  # which names the first row at fault
+            raise
 
 
 def fold(header: str) -> str:
     """Headers match whatever their letter case, and with spaces or dashes for underscores."""
     return "_".join(header.casefold().replace("-", " ").split())
-
-
-def as_cell(value: object) -> str:
-    """A value as a text file would hold it."""
-    if isinstance(value, float):
-        return "" if value != value else str(int(value) if _is_integer(value) else value)
-    if value is None:
-        return ""
-    return str(value).strip()
-
-
-def as_cells(values: Any) -> Sequence[str]:
-    """`as_cell` for a column."""
-    values = values.tolist() if hasattr(values, "tolist") else list(values)
-    kinds = set(map(type, values))
-    if kinds == {float} and not np.isinf(numbers := np.array(values)).any():
-        return _NumberCells(numbers + 0.0)
-    # Each distinct value is written once, unless 1 and True would be taken for one.
-    if len(kinds - {type(None)}) > 1 or not kinds <= {str, int, float, bool, type(None)}:
-        return list(map(as_cell, values))
-    cells = {value: as_cell(value) for value in set(values)}
-    return list(map(cells.__getitem__, values))
-
-
-class _NumberCells(Sequence[str]):
-    """Numbers from memory. Writing them out is slow, so it waits until their text is wanted."""
-
-    def __init__(self, numbers: Floats) -> None:
-        self.numbers = numbers
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, index: Any) -> Any:
-        found = self.numbers[index].tolist()
-        return list(map(as_cell, found)) if isinstance(index, slice) else as_cell(found)
-
-    def __iter__(self) -> Iterator[str]:
-        distinct, which = np.unique(self.numbers, return_inverse=True)
-        return map(list(map(as_cell, distinct.tolist())).__getitem__, which.tolist())
 
 
 def whole_labels(labels: Collection[str]) -> dict[str, str]:
@@ -186,10 +158,6 @@ def case_twins(labels: Iterable[str]) -> tuple[str, str] | None:
         if seen.setdefault(label.casefold(), label) != label:
             return seen[label.casefold()], label
     return None
-
-
-def _is_integer(number: float) -> bool:
-    return number.is_integer() and abs(number) < 2**53
 
 
 def _decimal_mark(cells: Collection[str]) -> str:

@@ -81,7 +81,7 @@ def test_numbers(separator, cells, expected):
 
 def test_a_cell_may_hold_a_line_break():
     table = read('word,note\na,"two\nlines"\nb,\n')
-    assert (table.text("word"), table.rows) == (["a", "b"], [2, 4])
+    assert (table.text("word"), table.rows.tolist()) == (["a", "b"], [2, 4])
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_an_unclear_file_is_refused_with_the_cause(name, content, message):
 
 
 def test_data_that_names_columns_is_not_taken_for_the_header():
-    assert read("word,type\nread,x\nscaled frequency,word\ncake,x\n").rows == [2, 3, 4]
+    assert read("word,type\nread,x\nscaled frequency,word\ncake,x\n").rows.tolist() == [2, 3, 4]
 
 
 def test_a_carried_column_of_unclear_numbers_gets_a_note(caplog):

@@ -4,13 +4,13 @@ import glob
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cogsweep.runners.codes import combined, encode
+from cogsweep.runners.codes import combined, in_order
 from cogsweep.runners.fitting.spec import DataSpec
 from cogsweep.runners.sources import MOST_MEGABYTES, take_table
 from cogsweep.runners.tables import Wanted
@@ -51,8 +51,11 @@ class Rows:
 
     def labels(self, name: str) -> Labels:
         if self.stimuli and not any(fold(name) in table for table in self.tables):
-            return encode([*_cells(self.stimuli, name), ""], self.match)
-        return encode(list(chain.from_iterable(_cells(t, name) for t in self.tables)))
+            cells = _cells(self.stimuli, name)
+            return in_order(
+                Labels(np.append(cells.codes, len(cells.labels))[self.match], [*cells.labels, ""])
+            )
+        return in_order(*(_cells(table, name) for table in self.tables))
 
     def numbers(self, name: str, needed: Flags) -> Floats:
         """NaN where a number is missing. Rows that are not needed may hold anything."""
@@ -61,10 +64,10 @@ class Rows:
             return np.append(self.stimuli.quantities(key), np.nan)[self.match]
         numbers = []
         for table, wanted in zip(self.tables, np.split(needed, self.starts[1:-1]), strict=True):
-            cells = table.text(key)
-            if not wanted.all():
-                cells = np.where(wanted, np.array(list(cells), dtype=object), "").tolist()
-            numbers.append(replace(table, columns={**table.columns, name: cells}).quantities(name))
+            numbers.append(np.full(len(table), np.nan))
+            numbers[-1][wanted] = (
+                table.with_column(name, table.cells(key)).take(wanted).quantities(name)
+            )
         return np.concatenate(numbers)
 
     def place(self, index: int) -> str:
@@ -113,8 +116,7 @@ def read_rows(
         stem = f"data-{number}-{Path(name).stem[:100]}" if name else "data"
         wanted = Wanted(needed, spare, only=True)
         table, copy, copies[copy] = take_table(stem, source, folder, wanted, data.sheet)
-        added = {SOURCE_FILE: [name] * len(table)} if name else {}
-        tables.append(replace(table, columns={**table.columns, **added}))
+        tables.append(table.with_column(SOURCE_FILE, [name] * len(table)) if name else table)
         described.setdefault("file", {})[name] = copy
     described["file"] = described["file"].get("", described["file"])
     rows = Rows(tables, copies, described)
@@ -134,11 +136,10 @@ def refuse_unmatched(rows: Rows, join: str, needed: Flags) -> None:
             rows.refuse(wrong, f"{rows.stimuli.source} has no row for this: {problem}")
 
 
-def _cells(table: Table, name: str) -> Sequence[str]:
-    cells = table.text(fold(name))
-    names = whole_labels(set(cells) - NO_RESPONSE)
-    is_changed = any(old != new for old, new in names.items())
-    return [names.get(cell, cell) for cell in cells] if is_changed else cells
+def _cells(table: Table, name: str) -> Labels:
+    cells = table.cells(fold(name))
+    names = whole_labels(set(cells.distinct) - NO_RESPONSE)
+    return Labels(cells.codes, [names.get(cell, cell) for cell in cells.distinct])
 
 
 def _by_key(names: Iterable[str]) -> dict[str, str]:
@@ -173,12 +174,11 @@ def _sources(file: Any, folder: Path) -> dict[str, Any]:
 def _joined(rows: Rows, stimuli: Table, join: str, by: Sequence[str]) -> Rows:
     """The stimuli may differ between groups, if their table has `by` columns too."""
     keys = [join, *(n for n in by if fold(n) in stimuli and fold(n) in rows.tables[0])]
-    sides = [(encode(_cells(stimuli, key)), rows.labels(key)) for key in keys]
-    together = [encode([*np.concatenate([side.decode() for side in pair])]).codes for pair in sides]
+    together = [in_order(_cells(stimuli, key), rows.labels(key)).codes for key in keys]
     code = combined(together)[0]
     own, wanted = code[: len(stimuli)], code[len(stimuli) :]
     row_of = np.full(code.max() + 1, -1)
-    named = np.flatnonzero([bool(cell) for cell in stimuli.text(fold(join))])
+    named = np.flatnonzero(~stimuli.cells(fold(join)).is_empty())
     row_of[own[named]] = named
     for index in named[row_of[own[named]] != named][:1].tolist():
         again = stimuli.rows[row_of[own[index]]]

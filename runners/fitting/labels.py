@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cogsweep.runners.codes import combined, encode, having, present, relabelled
+from cogsweep.runners.codes import combined, having, in_order, present
 from cogsweep.runners.fitting.files import Rows
 from cogsweep.simcore.arrays import Array, Flags, Ints
 from cogsweep.simcore.block import Labels
+from cogsweep.simcore.cells import as_cell
 from cogsweep.simcore.errors import UserError, located, unknown
-from cogsweep.simcore.table import as_cell, case_twins
+from cogsweep.simcore.table import case_twins
 
 
 def chosen(rows: Rows, choice: Mapping[str, Sequence[Any]]) -> Flags:
@@ -54,21 +56,23 @@ def counterbalancing(labels: Mapping[str, Any]) -> list[str]:
 def renamed(rows: Rows, column: Labels, labels: Mapping[str, Any], needed: Flags) -> Labels:
     """Apply `labels`: old = "new" for every row, and column.value.old = "new" for some."""
     common = _plain({old: new for old, new in labels.items() if not isinstance(new, Mapping)})
-    cells = relabelled(column, lambda label: common.get(label, label)).decode()
+    final = [common.get(label, label) for label in column.labels]
+    codes = column.codes.copy()
     for name in counterbalancing(labels):
         versions, told = rows.labels(name), np.zeros(len(rows), bool)
         for version, own in labels[name].items():
             if not isinstance(own, Mapping):
                 raise UserError(f'labels: write {name}.{version} = {{ old = "new" }}')
-            applies, names = having(versions, lambda x, v=version: _matches(x, v)), _plain(own)  # type: ignore[misc]
+            applies, names = having(versions, partial(_matches, value=version)), _plain(own)
             for code, label in enumerate(column.labels):
                 if label in names:
-                    cells[applies & (column.codes == code)] = names[label]
+                    codes[applies & (column.codes == code)] = len(final)
+                    final.append(names[label])
             told |= applies
         if (untold := needed & ~told).any():
             version = versions.labels[versions.codes[untold.argmax()]]
             rows.refuse(untold, f"labels does not say what applies where {name} is {version!r}")
-    return encode(cells.tolist()) if labels else column
+    return in_order(Labels(codes, final)) if labels else column
 
 
 def label_names(labels: Mapping[str, Any]) -> dict[str, set[str]]:

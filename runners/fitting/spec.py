@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, StrictBool
 
 from cogsweep.runners.spec import Origin, Section, SpecSource, is_swept, load_spec, validate
+from cogsweep.simcore.cells import as_cell
 from cogsweep.simcore.errors import UserError, located, unknown
 from cogsweep.simcore.parameters import PARTICIPANTS, SEED, Parameter, Value
-from cogsweep.simcore.table import as_cell
 
 _BOOTSTRAP = Parameter("bootstrap", 0, "redrawn data sets", at_least=0, at_most=100_000)
 # With fewer, the 2.5% and 97.5% points lie beyond the most extreme replicates.

@@ -1,9 +1,10 @@
 """The net input d_j = b_j + sum_k w_kj F_k, which `slp` and `logistic` share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cogsweep.simcore.arrays import Floats, Points
-from cogsweep.simcore.choosing.stimuli import Stimuli
 from cogsweep.simcore.jit import inline
 from cogsweep.simcore.lanes import Lanes, load, maximum, minimum
 from cogsweep.simcore.parameters import Parameter
@@ -16,9 +17,9 @@ PARAMETERS = (
 HUGE = 1e300
 
 
-def coefficients(points: Points, stimuli: Stimuli) -> Floats:
+def coefficients(points: Points, features: Sequence[str], responses: Sequence[str]) -> Floats:
     """(points, responses, the bias and then the weights)"""
-    names = [[f"b_{j}", *(f"w_{k}_{j}" for k in stimuli.features)] for j in stimuli.responses]
+    names = [[f"b_{j}", *(f"w_{k}_{j}" for k in features)] for j in responses]
     return np.array([[points[name] for name in row] for row in names]).transpose(2, 0, 1)
 
 

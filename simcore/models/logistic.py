@@ -16,7 +16,10 @@ from cogsweep.simcore.workspace import aligned, by_lane
 
 
 def _predict(points: Points, stimuli: Stimuli) -> dict[str, Floats]:
-    lapse, coefficients = points["lapse"], linear.coefficients(points, stimuli)
+    lapse, coefficients = (
+        points["lapse"],
+        linear.coefficients(points, stimuli.features, stimuli.responses),
+    )
     probability = np.empty((len(lapse), len(stimuli.values), len(stimuli.responses)))
     _respond(by_lane(coefficients), by_lane(lapse), stimuli.values, probability)
     return {"probability": probability}

@@ -1,6 +1,5 @@
 """Turns a table of trials into the arrays that the kernel reads."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,18 +44,16 @@ class Trials(NamedTuple):
 
 def shown_rows(table: Table) -> tuple[Table, list[str], tuple[str, ...]]:
     """The rows that have a display, their labels, and a note of any others."""
-    kept = [index for index, display in enumerate(table.text("display")) if display]
-    if not kept:
+    is_shown = ~table.cells("display").is_empty()
+    if not is_shown.any():
         raise UserError(f"{table.source} has no rows with a display")
-    empty = [
-        row for row, display in zip(table.rows, table.text("display"), strict=True) if not display
-    ]
+    empty = table.rows[~is_shown]
     notes = [
         f"{table.source}: rows left out for having no display: {len(empty):,}, from row {first}."
         for first in empty[:1]
     ]
     numbers = [label or str(index + 1) for index, label in enumerate(table.text("trial"))]
-    shown = replace(table, columns={**table.columns, "trial": numbers}).take(kept)
+    shown = table.with_column("trial", numbers).take(is_shown)
     return shown, shown.labels("trial"), tuple(notes)
 
 

@@ -41,7 +41,7 @@ def _respond(coefficients: Floats, values: Floats, probability: Floats, activati
 
 
 def _predict(points: Points, stimuli: Stimuli) -> dict[str, Floats]:
-    return respond(linear.coefficients(points, stimuli), stimuli.values)
+    return respond(linear.coefficients(points, stimuli.features, stimuli.responses), stimuli.values)
 
 
 MODEL = choice_model(
