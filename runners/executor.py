@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
 from cogsweep.simcore.errors import UserError
@@ -16,6 +17,7 @@ Task = TypeVar("Task")
 Receipt = TypeVar("Receipt")
 
 _MOST_WORKERS = 4096
+_LARGEST_KEPT_BYTES = 30 * 2**20
 
 
 def count_workers(jobs: int | None) -> int:
@@ -60,6 +62,9 @@ def execute(
     work: Callable[[Task], Receipt], tasks: Iterable[Task], workers: int
 ) -> Iterator[Receipt]:
     """Receipts come as tasks finish. joblib keeps any not yet taken, so they must be small."""
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Fetching
+    # arrays afresh from the system would add a tenth to a run.
+    np.empty(_LARGEST_KEPT_BYTES, np.uint8)
     return through_joblib(work, tasks, n_jobs=workers, prefer="threads")
 
 

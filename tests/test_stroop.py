@@ -8,8 +8,9 @@ from scipy.linalg import block_diag
 from cogsweep.analysis import load, reproduce
 from cogsweep.runners import run
 from cogsweep.simcore import Block, UserError, get_model, simulate
-from cogsweep.simcore.lanes import WIDTH, spread
-from cogsweep.simcore.models.stroop.training import build_networks, learn
+from cogsweep.simcore.lanes import WIDTH
+from cogsweep.simcore.models.stroop.backpropagation import new_cohort, run_patterns
+from cogsweep.simcore.models.stroop.training import build_networks
 
 from naive import streams
 from naive import stroop as naive
@@ -75,7 +76,7 @@ def test_training_recovers_the_published_weights():
 def test_a_learning_step_is_the_gradient_by_finite_differences(pattern):
     before = np.random.default_rng(pattern).normal(size=16)
     lanes = np.repeat(before, WIDTH).reshape(2, 2, 2, 2, WIDTH)
-    one_step(lanes, float(pattern // 2), float(pattern % 2), 1 / (1 + np.exp(3)))
+    one_step(lanes, pattern)
 
     def error(weights):
         return naive.squared_error(*matrices(weights), pattern, task_weight=3) / 2
@@ -85,9 +86,17 @@ def test_a_learning_step_is_the_gradient_by_finite_differences(pattern):
 
 
 @numba.njit
-def one_step(weights, word, green, idle):
-    one = spread(1.0)
-    learn(weights, spread(word) > 0, spread(green) > 0, spread(idle), one, one > 0)
+def one_step(weights, pattern):
+    cohort = new_cohort()
+    cohort.weights[0] = weights
+    for row, value in enumerate(
+        (0, 1, 1, 3)
+    ):  # a rate of 1 for all weights, and a task weight of 3
+        cohort.lessons[0, row] = value
+    cohort.left[0] = 1  # one epoch, of which only this pattern is left
+    cohort.left[0, 1 : 1 + pattern] = 0
+    run_patterns(1, 1, cohort, np.empty(0))
+    weights[:] = cohort.weights[0]
 
 
 def test_training_and_the_settled_pass_equal_the_naive_network():

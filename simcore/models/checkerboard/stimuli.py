@@ -12,7 +12,7 @@ import numpy as np
 from cogsweep.simcore.arrays import Array, Floats, Words
 from cogsweep.simcore.bits import ONE
 from cogsweep.simcore.block import Block
-from cogsweep.simcore.jit import inline, jit
+from cogsweep.simcore.jit import inline, jit, jit_in_place
 from cogsweep.simcore.streams import Stream, next_uniform, next_word, open_stream, take_below
 
 ITEMS = ("prototype", "close", "far")
@@ -65,12 +65,12 @@ def draw_items(people: Words, who: int, recipe: Recipe, training: Words, tests: 
                 tests[kind, test, word] = training[kind, studied, word]
 
 
-@inline
+@jit_in_place  # compiled apart, its loop has the registers to itself
 def _draw_sets(stream: Stream, pool: int, flips: int, sets: Words) -> None:
     """Floyd's sampling. The sets take turns, so that no step waits for the one before it."""
     words = np.uint64(sets.shape[1])
     flat = sets.reshape(-1)
-    for word in range(len(flat)):
+    for word in range(np.uint64(len(flat))):
         flat[word] = 0
     for last in range(pool - flips, pool):
         start = np.uint64(0)

@@ -13,7 +13,7 @@ from cogsweep.simcore.bits import lowest_one
 from cogsweep.simcore.elementary import sigmoid
 from cogsweep.simcore.jit import inline, jit_in_place
 from cogsweep.simcore.lanes import WIDTH, Lanes, load, maximum, store, true_lanes, where
-from cogsweep.simcore.models.stroop import training
+from cogsweep.simcore.models.stroop import backpropagation
 from cogsweep.simcore.models.stroop.network import CONDITIONS, SHAPE, output_net
 from cogsweep.simcore.models.stroop.settled import (
     DISTRACTOR,
@@ -135,7 +135,7 @@ def _start(job: Job, state: State, lane: int, cell: int, trial: int) -> int:
         state.nets[_OUTPUT + color, lane] = state.resting_output[color, lane]
         state.activations[_EVIDENCE + color, lane] = 0
     state.clock[lane] = min(s.soa, 0)
-    purpose = training.PURPOSE + 1 + condition
+    purpose = backpropagation.PURPOSE + 1 + condition
     row = person(job.people, job.networks.shape[1], who, point)
     put_stream(state.streams, lane, open_stream(job.people, row, purpose, trial))
     return int(s.trials)
