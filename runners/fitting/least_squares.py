@@ -1,8 +1,8 @@
 """Finds the parameters whose predicted means are nearest to some targets.
 
 Cycles are whole numbers and trials are finite, so the loss is a staircase and has no useful
-gradient. Differential evolution searches the whole range, whole numbers are enumerated, and Nelder
-and Mead's simplex finishes.
+gradient. A scan or differential evolution searches the whole range, whole numbers are enumerated,
+and Nelder and Mead's simplex finishes.
 """
 
 import math
@@ -20,6 +20,7 @@ from cogsweep.simcore.fitting.diagnosis import Status
 
 _MOST_ENUMERATED = 2000
 _SEARCHES = 3
+_FEWEST_STEPS = 40
 # Twice the gap in log-likelihood that a 95% test allows.
 _AS_GOOD = 3.84
 # The loss where the model gives no mean. Squares of it are still finite.
@@ -69,10 +70,14 @@ class Problem:
         default = np.array([axis.default for axis in self.axes])
         if self._is_whole.all() and self._combinations() <= _MOST_ENUMERATED:
             return [self.refine(default)]
-        random = np.random.default_rng(seed)
-        first = self._first_generation(default, random)
-        starts = [self._evolve(first, random)]
-        # Evolution ends in one valley. Starts from elsewhere show whether another is as deep.
+        if len(self.axes) == 1:  # every group asks about these same points
+            steps = math.ceil(max(self._lengths[0] / _GATHERED, _FEWEST_STEPS))
+            first, starts = np.append(default, np.linspace(0, 1, steps + 1))[:, None], []
+        else:
+            random = np.random.default_rng(seed)
+            first = self._first_generation(default, random)
+            starts = [self._evolve(first, random)]
+        # Starts from elsewhere show whether another valley is as deep.
         for start in first[np.argsort(self.squares(first), kind="stable")]:
             if len(starts) < _SEARCHES and all(
                 self.distance(start, x) > _ELSEWHERE for x in starts
