@@ -148,10 +148,21 @@ class Stored:
         numeric = {m.name: m for m in self.manifest.measures if m.kind != "str"}
         if name is not None and name not in numeric:
             raise unknown("numeric measure", name, numeric)
-        if name is None:  # the first that this design gives at all
-            main = [name for name in self.manifest.headline if name in numeric]
-            name = next((n for n in main if not np.isnan(self.by_point(n)).all()), main[0])
-        return numeric[name]
+        return numeric[name or self.main_measures[0]]
+
+    @cached_property
+    def main_measures(self) -> list[str]:
+        """The headline measures, less any that are always null and any flag never raised.
+
+        If that leaves none, the first other measure that says something.
+        """
+        kinds = {m.name: m.kind for m in self.manifest.measures if m.kind != "str"}
+
+        def is_telling(name: str) -> bool:
+            return bool((self.by_point(name) > (0 if kinds[name] == "bool" else -np.inf)).any())
+
+        headline = [name for name in self.manifest.headline if name in kinds]
+        return list(filter(is_telling, headline)) or [next(filter(is_telling, kinds), headline[0])]
 
     def _read(
         self, files: list[Path], where: dict[str, Any], most: int | None = None

@@ -45,12 +45,11 @@ class Orderings:
     @property
     def rule(self) -> str:
         if self.result.manifest.spec["participants"] == 1 and self.result.manifest.over != "items":
-            return (
-                f"Conditions tie (=) if their {self.measure} differs by {self.tolerance:g} or less."
-            )
-        within = f", or by over {self.tolerance:g}" * bool(self.tolerance)
+            alike = f"differ by {self.tolerance:g} or less" if self.tolerance else "are equal"
+            return f"Conditions tie (=) if their values of {self.measure} {alike}."
+        within = f", or by over {self.tolerance:g}" if self.tolerance else ""
         return (
-            f"Conditions tie (=) if their {self.measure} does not differ reliably "
+            f"Conditions tie (=) if their means of {self.measure} do not differ reliably "
             f"({ALPHA:.0%}, Bonferroni over {self.comparisons:,} comparisons){within}."
         )
 

@@ -43,7 +43,7 @@ class Result(Stored):
 
     def table(self, measure: str | None = None) -> pd.DataFrame:
         """The table that `cogsweep table` prints, as numbers."""
-        return tables.arrange(self, tables.worth_showing(self, measure)).numbers()
+        return tables.arrange(self, self._shown(measure)).numbers()
 
     def format(self, format: str = "text", measure: str | None = None) -> str:
         """That table as "text", "csv", "markdown" or "latex"."""
@@ -56,7 +56,7 @@ class Result(Stored):
             yield formats.write(format, self.sections(measure, rows))
             return
         measures, step = (
-            tables.worth_showing(self, measure),
+            self._shown(measure),
             max(1, _ROWS_AT_ONCE // self.width),
         )
         for start in range(0, self.manifest.points, step):
@@ -72,7 +72,7 @@ class Result(Stored):
         shown = self if rows is None else replace(self, points=range(rows + 1))
         if rows is not None and self.manifest.by_row:
             shown = replace(shown, most_rows=(rows + 1) * tables.MOST_CONDITION_COLUMNS)
-        means = tables.arrange(shown, tables.worth_showing(self, measure))
+        means = tables.arrange(shown, self._shown(measure))
         if rows is not None:
             command = "cogsweep table" + " --format csv" * (self.manifest.points > _MOST_PRINTED)
             means = means.head(
@@ -91,6 +91,9 @@ class Result(Stored):
             sections.append(regions.claims_section(self))
         table = view_of(self).table
         return sections + ([table(self)] if table else [])
+
+    def _shown(self, measure: str | None) -> list[str]:
+        return [measure] if measure else self.main_measures
 
     def orderings(
         self, measure: str | None = None, tolerance: float = 0.0, **where: Any

@@ -67,6 +67,23 @@ def condition_labels(frame: pd.DataFrame, columns: list[str], between: str = " "
     return labels
 
 
+def point_labels(frame: pd.DataFrame, names: list[str], between: str = ", ") -> list[str]:
+    """Such as "exemplar, r = 1": text speaks for itself, and a number needs its name."""
+    named = {
+        name: frame[name].map(
+            lambda x, name=name: x if isinstance(x, str) else f"{name} = {label(x) or 'default'}"
+        )
+        for name in names
+    }
+    return condition_labels(pd.DataFrame(named), names, between)
+
+
+def telling_columns(result: Stored) -> list[str]:
+    """The columns that a model shows beside a row's label, less any that only repeat the label."""
+    rows, names = result.summary, result.manifest.conditions
+    return [name for name in result.manifest.shown if not rows[name].equals(rows[names[0]])]
+
+
 def arrange(result: Stored, measures: list[str]) -> Arranged:
     """The rows of a user's table stay rows, and so do conditions too many for columns."""
     manifest = result.manifest
@@ -92,7 +109,8 @@ def arrange(result: Stored, measures: list[str]) -> Arranged:
         keys = cells[0][[*keys, *["measure"] * (len(means) > 1)]]
     else:
         keys, columns = _with_answers(result, keys), list(means.items())
-    unprinted = [name for name in manifest.carried if name not in manifest.shown]
+    telling = telling_columns(result)
+    unprinted = [name for name in manifest.carried if name not in telling]
 
     claims = {}
     if manifest.spec["claims"]:
@@ -101,17 +119,6 @@ def arrange(result: Stored, measures: list[str]) -> Arranged:
     return Arranged(
         manifest.swept, keys, unprinted, columns, claims, _notes(result, list(means), bool(claims))
     )
-
-
-def worth_showing(result: Stored, measure: str | None) -> list[str]:
-    """By default the main measures, less any that are always null and any flag never raised."""
-    if measure:
-        return [measure]
-    kinds = {m.name: m.kind for m in result.manifest.measures}
-    numeric = [name for name in result.manifest.headline if kinds[name] != "str"]
-    least = {name: 0 if kinds[name] == "bool" else -np.inf for name in numeric}
-    given = [name for name in numeric if (result.by_point(name) > least[name]).any()]
-    return given or numeric[:1]
 
 
 def _with_answers(result: Stored, keys: pd.DataFrame) -> pd.DataFrame:

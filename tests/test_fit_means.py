@@ -35,6 +35,13 @@ def test_a_straight_line_gives_the_textbook_answer():
     assert fit.cv_rmse == pytest.approx(np.sqrt(np.mean((left_out - score) ** 2)), rel=1e-3)
 
 
+@pytest.mark.parametrize("gain", [0.999, 1.0, 1.001, 2.999, 3.0, 3.5])
+def test_a_best_value_just_inside_a_bound_is_not_taken_for_the_bound(gain):
+    result = toy_fit(gain * SIZES, ["gain"], candidate={"bounds": {"gain": [1, 3]}})
+    assert values_of(result)["gain"] == pytest.approx(np.clip(gain, 1, 3), abs=1e-6)
+    assert result.fits.status[0] == ("ok" if 1 < gain < 3 else "at_bound")
+
+
 def test_trials_are_averaged_and_their_spread_gives_the_interval():
     score = np.concatenate([2 * SIZES + side for side in (-1, 1, -1, 1)])
     result = toy_fit(score, ["gain"], bootstrap=1000)

@@ -16,11 +16,11 @@ from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.regions import percent
 from cogsweep.analysis.selection import combinations, select, varying
-from cogsweep.analysis.tables import condition_labels
+from cogsweep.analysis.tables import condition_labels, point_labels
 from cogsweep.simcore.errors import UserError
 
 _MOST_REGIONS, _MOST_DOTS, _MOST_SAMPLED = 9, 20_000, 4
-_LEGEND_WIDTH = 60
+_LEGEND_WIDTH = 70
 _OTHER = 0.85, 0.85, 0.85
 # Columns of the figures' own, under names that no parameter can have.
 _REGION, _PAIR, _LINE = " region", " pair", " line"
@@ -89,22 +89,26 @@ def _map(
             chosen = {name for point in result.manifest.spec["points"] for name in point}
             listed = [name for name in swept if name in chosen]
             x, *rest = [name for name in axes_names if name not in chosen] or [_LINE]
-            frame = frame.assign(**{_PAIR: condition_labels(frame, listed, ", "), _LINE: ""})
-            y, axes_names = _PAIR, [x, *listed]
+            frame = frame.assign(**{_PAIR: point_labels(frame, listed), _LINE: ""})
+            y = _PAIR
         height = 2.8 if frame[y].dtype.kind in "if" else min(6, 0.7 + 0.3 * frame[y].nunique())
-        figure, panels = facets(frame, [*also, *rest], size=(3.2, height))
+        width = 3.2 if x == _LINE else 3.2 + 0.06 * frame[_PAIR].str.len().max()
+        figure, panels = facets(frame, [*also, *rest], size=(width, height))
         for axes, rows in panels:
             plots.region_map(axes, rows, x, y, _REGION, colours)
-            axes.set_ylabel(style.plain(", ".join(axes_names[1:]) if y == _PAIR else y))
-            axes.set_xlabel("" if x == _LINE else style.plain(x))
+            axes.set(
+                xlabel="" if x == _LINE else style.plain(x),
+                ylabel="" if y == _PAIR else style.plain(y),
+            )
     handles = [Patch(facecolor=shade, edgecolor="0.5", lw=0.4) for shade in shades[: len(labels)]]
     texts = [textwrap.fill(style.plain(label, longest=600), _LEGEND_WIDTH) for label in labels]
     lines = "\n".join(texts).splitlines()
     width, height = figure.get_size_inches()
     figure.set_size_inches(
-        width + max(0, 0.068 * max(map(len, lines)) - 0.8), max(height, 0.6 + 0.17 * len(lines))
+        width + max(0, 0.068 * max(map(len, lines)) - 0.8), max(height, 1.1 + 0.2 * len(lines))
     )
     figure.legend(handles, texts, loc="outside right center")
+    style.add_units(figure, result.manifest.units)
     style.caption(figure, note)
     return figure
 
@@ -152,7 +156,7 @@ def power(result: Stored, curves: pd.DataFrame, target: float) -> Figure:
     figure, panels = facets(
         frame, ["claim", *(key for key in keys if key not in lines)], size=(3.6, 2.7)
     )
-    palette = style.legend(figure, frame[_LINE], ", ".join(lines), lines=True)
+    palette = style.legend(figure, frame[_LINE], ", ".join(lines), key="dashes")
     for axes, rows in panels:
         axes.axhline(target, color=style.GREY, lw=0.7)
         plots.lines(axes, rows, "participants", _LINE, palette)

@@ -28,7 +28,7 @@ def curves(result: Stored, where: dict[str, Any]) -> Figure:
     """For one feature: each response's probability and, for the perceptron, its sigmoid."""
     stimuli, (x,) = _space(result, 1)
     figure, panels = _panels(result, where)
-    shades = style.legend(figure, pd.Series(stimuli.responses), "response").values()
+    shades = style.legend(figure, pd.Series(stimuli.responses), "response", "line").values()
     has_peaks = False
     for axes, point in panels:
         found = _evaluate(result, point, x[:, None])

@@ -11,9 +11,8 @@ from cogsweep.analysis import inference
 from cogsweep.analysis.figures import plots, style
 from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
-from cogsweep.analysis.formats import label
 from cogsweep.analysis.selection import combinations, select, varying
-from cogsweep.analysis.tables import condition_labels
+from cogsweep.analysis.tables import condition_labels, point_labels, telling_columns
 from cogsweep.simcore.errors import UserError
 
 _FEWEST_FOR_LINE, _FEWEST_FOR_MAP = 3, 6
@@ -43,9 +42,8 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
     along = [name for name in along if frame[name].nunique() >= _FEWEST_FOR_LINE]
     sampled = varying(frame, manifest.spec.get("sample", {}).get("ranges", {}))
     conditions = [name for name in conditions if sampled or name not in along[:1]]
-    frame[_CONDITION] = condition_labels(
-        frame, conditions + manifest.shown * (len(conditions) == 1)
-    )
+    beside = telling_columns(result) if len(conditions) == 1 else []
+    frame[_CONDITION] = condition_labels(frame, conditions + beside)
     if frame[_CONDITION].nunique() > _MOST_BARS:
         raise UserError(
             f"{frame[_CONDITION].nunique():,} conditions are too many to draw; choose some, as in "
@@ -83,7 +81,13 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         figure = _bars(frame, [], conditions, quantity, panels_for=list(counts))
     elif len(numbers) > 1 and counts[numbers[1]] >= _FEWEST_FOR_MAP:
         rest = [name for name in counts if name not in numbers[:2]]
-        figure = _heat_maps(frame, numbers[0], numbers[1], [*rest, _CONDITION], quantity)
+        figure = _heat_maps(
+            frame,
+            numbers[0],
+            numbers[1],
+            rest + (conditions if len(conditions + beside) == 1 else [_CONDITION]),
+            quantity,
+        )
         note = inference.source_note(result)
     elif numbers and counts[numbers[0]] >= _FEWEST_FOR_LINE:
         rest = [name for name in counts if name != numbers[0]]
@@ -91,9 +95,7 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         figure = _lines(frame, numbers[0], rest + conditions[:-1], conditions[-1:], quantity)
     else:
         figure = _bars(frame, list(counts), conditions, quantity, panels_for=list(counts)[:-1])
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        if (name := axis.get_label_text()) in manifest.units:
-            axis.set_label_text(f"{name} ({manifest.units[name]})")
+    style.add_units(figure, manifest.units)
     skips = (frame["n"] < result.summary["n"][frame.index]).any()
     style.caption(figure, f"{note}.{' Null values are left out.' * int(skips)}")
     return figure
@@ -106,7 +108,7 @@ def _scatter(
     frame = frame[frame["point"].isin(frame["point"].unique()[:_MOST_DOTS])]
     long = frame.melt([*rest, _CONDITION, "mean"], sampled, _POINT, " value")
     figure, panels = facets(long, [*rest, _POINT], size=(2.8, 2.5))
-    palette = style.legend(figure, long[_CONDITION], ", ".join(conditions))
+    palette = style.legend(figure, long[_CONDITION], ", ".join(conditions), "dot")
     for axes, rows in panels:
         name, colours = (
             rows[_POINT].iloc[0],
@@ -137,7 +139,7 @@ def _lines(
         factor = [rest.pop()]
     hue = title = factor[0] if factor else _CONDITION
     figure, panels = facets(frame, rest, size=(3.2, 2.6) if rest else (4.4, 3))
-    palette = style.legend(figure, frame[hue], title, lines=True)
+    palette = style.legend(figure, frame[hue], title, key="dashes")
     for axes, rows in panels:
         plots.lines(axes, rows, x, hue, palette)
         axes.set_ylabel(style.plain(quantity))
@@ -157,8 +159,8 @@ def _bars(
     elif swept:
         if frame["point"].nunique() > _MOST_BARS:
             raise UserError("these points form no grid, and are too many for bars; choose some")
-        x, name, rest = _POINT, ", ".join(swept), []
-        frame[_POINT] = [", ".join(map(label, row)) for row in frame[swept].itertuples(index=False)]
+        x, name, rest = _POINT, "", []
+        frame[_POINT] = point_labels(frame, swept, "\n")
     elif len(conditions) == 2 and frame[conditions[1]].nunique() <= _MOST_COLOURS:
         x = name = conditions[0]
         hue = title = conditions[1]
@@ -166,7 +168,8 @@ def _bars(
         x, name, hue = _CONDITION, title, _POINT
         frame[_POINT] = ""
     bars = combinations(frame, {x, hue})
-    figure, panels = facets(frame, rest, size=(max(3, min(0.3 * bars, 1 + 0.13 * bars)), 3))
+    width = max(3, min(0.3 * bars, 1 + 0.13 * bars), 0.95 * frame[x].nunique() * (x == _POINT))
+    figure, panels = facets(frame, rest, size=(min(width, 12), 3))
     palette = style.legend(figure, frame[hue], title)
     for axes, rows in panels:
         plots.bars(axes, rows, x, hue, palette)

@@ -14,7 +14,7 @@ from cogsweep.analysis.selection import combinations
 from cogsweep.simcore.errors import UserError
 
 _MOST_PANELS = 24
-_TITLE_WIDTH = 34
+_TITLE_WIDTH = 36
 
 
 def facets(
@@ -51,8 +51,12 @@ def facets(
 
 
 def _title(parts: list[str]) -> str:
-    lines: list[str] = []
-    for part in parts:
-        fits = lines and len(lines[-1]) + len(part) <= _TITLE_WIDTH
-        lines.append(f"{lines.pop()}, {part}" if fits else part)
-    return "\n".join(lines)
+    """In as few lines as fit, with about as many parts in each."""
+    for count in range(1, len(parts) + 1):
+        lines = [
+            ", ".join(parts[i * len(parts) // count : (i + 1) * len(parts) // count])
+            for i in range(count)
+        ]
+        if max(map(len, lines)) <= _TITLE_WIDTH:
+            return "\n".join(lines)
+    return "\n".join(parts)

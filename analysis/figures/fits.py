@@ -136,10 +136,9 @@ def estimates(fit: StoredFit, where: dict[str, Any]) -> Figure:
     across = len(together) if len(together) > 1 else 4
     size = 2.6, max(1.3, height) if is_named else 2.6
     figure, panels = style.panels(len(shown), across, size, sharey=True)
-    palette = style.legend(figure, rows["candidate"], "candidate")
+    palette = style.legend(figure, rows["candidate"], "candidate", "marker")
     for axes, (name, some) in zip(panels, shown, strict=True):
-        own = {candidate: palette[candidate] for candidate in some}
-        _forest(axes, rows[rows["parameter"] == name], own, 4 if is_named else 2)
+        _forest(axes, rows[rows["parameter"] == name], some, palette, 4 if is_named else 2)
         axes.set_xlabel(style.plain(fitted_choices.parameter_label(fit, name)))
     panels[0].set_ylim(len(groups) - 0.4, -0.6)
     if is_named:
@@ -155,8 +154,10 @@ def estimates(fit: StoredFit, where: dict[str, Any]) -> Figure:
     return figure
 
 
-def _forest(axes: Axes, rows: pd.DataFrame, palette: style.Palette, size: float) -> None:
-    """The axis spans the estimates and most intervals; longer ones run off its ends."""
+def _forest(
+    axes: Axes, rows: pd.DataFrame, shown: list[str], palette: style.Palette, size: float
+) -> None:
+    """The axis spans the estimates and most intervals; longer ones end in an arrow."""
     values = rows["estimate"].dropna()
     if values.empty:
         return
@@ -165,10 +166,26 @@ def _forest(axes: Axes, rows: pd.DataFrame, palette: style.Palette, size: float)
     left = np.fmin(values.min(), ends[0].quantile(tail, interpolation="lower"))
     right = np.fmax(values.max(), ends[1].quantile(1 - tail, interpolation="higher"))
     margin = 0.06 * (right - left) or 0.1 * abs(left) or 0.1
-    for number, (name, colour) in enumerate(palette.items()):
-        own = rows[rows["candidate"] == name]
-        y = own["place"] + 0.7 * ((number + 0.5) / len(palette) - 0.5)
-        low, high = own["low"].clip(left - margin), own["high"].clip(upper=right + margin)
-        axes.hlines(y, low, high, color=colour, linewidth=size / 4)
-        axes.plot(own["estimate"], y, style.MARKERS[number % 10], color=colour, markersize=size)
-    axes.set_xlim(left - margin, right + margin)
+    left, right = left - margin, right + margin
+    for place, name in enumerate(shown):
+        own, colour = rows[rows["candidate"] == name], palette[name]
+        y = own["place"] + 0.7 * ((place + 0.5) / len(shown) - 0.5)
+        axes.hlines(
+            y, own["low"].clip(left), own["high"].clip(upper=right), color=colour, lw=size / 4
+        )
+        marker = style.MARKERS[list(palette).index(name) % len(style.MARKERS)]
+        axes.plot(own["estimate"], y, marker, color=colour, markersize=size)
+        for end, is_past, arrow in (
+            (left, own["low"] < left, "3"),
+            (right, own["high"] > right, "4"),
+        ):
+            axes.plot(
+                [end] * is_past.sum(),
+                y[is_past],
+                arrow,
+                color=colour,
+                ms=1.8 * size,
+                clip_on=False,
+                in_layout=False,
+            )
+    axes.set_xlim(left, right)

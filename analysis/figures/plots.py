@@ -16,6 +16,7 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from cogsweep.analysis.figures.style import DASHES, Palette, plain
+from cogsweep.analysis.formats import label
 from cogsweep.simcore.arrays import Array
 
 _MOST_MARKERS = 12
@@ -29,8 +30,10 @@ def bars(axes: Axes, frame: pd.DataFrame, x: str, hue: str, palette: Palette) ->
         centres = pd.Index(order).get_indexer(pd.Index(rows[x])) + (place + 0.5) * width - 0.4
         axes.bar(centres, rows["mean"], width, color=colour)
         axes.vlines(centres, rows["low"], rows["high"], color="0.15", linewidth=1.2)
-    names = [plain(name) for name in order]
-    crowded = len(names) * max(map(len, names)) > 11 * axes.bbox.width / axes.figure.dpi
+    stacks = [[plain(line) for line in label(name).split("\n")] for name in order]
+    longest = max(len(line) for stack in stacks for line in stack)
+    crowded = len(order) * longest > 12 * axes.bbox.width / axes.figure.dpi
+    names = [(", " if crowded else "\n").join(stack) for stack in stacks]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(order)), names, **(slant if crowded else {}))
 
@@ -61,6 +64,10 @@ def heat_map(
 def region_map(axes: Axes, frame: pd.DataFrame, x: str, y: str, code: str, colours: Array) -> None:
     """Each cell in the colour that its code gives; white where there is no point."""
     grid = frame.pivot_table(code, y, x, "first", dropna=False)
+    if frame[y].dtype.kind not in "if":  # labels read downward, in their own order
+        grid = grid.loc[frame[y].unique()[::-1]]
+    if frame[x].dtype.kind not in "if":
+        grid = grid[frame[x].unique()]
     edges = _cells(axes, "x", grid.columns.to_numpy()), _cells(axes, "y", grid.index.to_numpy())
     cells = np.where(grid.isna().to_numpy()[..., None], 1.0, colours[grid.fillna(0).to_numpy(int)])
     axes.pcolormesh(*edges, cells, linewidth=0, rasterized=True)
@@ -109,8 +116,8 @@ def _cells(axes: Axes, which: str, centres: Array) -> Array:
             fit_scale(axes, which, centres)
             return np.asarray(np.exp(_halfway(scaled)) if is_log else _halfway(scaled))
     ticks = np.arange(0, len(centres), -(-len(centres) // (7 if is_scale else 20)))
-    names = [f"{value:.3g}" if is_scale else plain(value) for value in centres[ticks]]
-    getattr(axes, f"set_{which}ticks")(ticks, names)
+    names = [f"{value:.3g}" if is_scale else plain(value, 60) for value in centres[ticks]]
+    getattr(axes, f"set_{which}ticks")(*((ticks, names) if any(names) else ([],)))
     return np.arange(len(centres) + 1) - 0.5
 
 

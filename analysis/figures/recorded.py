@@ -11,11 +11,11 @@ from cogsweep.analysis.figures import plots, style
 from cogsweep.analysis.figures.facets import facets
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import label
-from cogsweep.analysis.tables import condition_labels
+from cogsweep.analysis.tables import condition_labels, telling_columns
 from cogsweep.simcore.errors import UserError, unknown
 
 _MOST_LINES, _MOST_BINS = 30, 60
-_LINE = " line"
+_LINE, _TITLE = " line", " title"
 _ENOUGH_ROWS = 1_000_000
 
 
@@ -35,8 +35,12 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
     panels = selection.varying(rows, split)
     if manifest.shown and (factor := manifest.factors[0]) in rows:
         named = result.summary.drop_duplicates(factor).set_index(factor, drop=False)
-        titles = pd.Series(condition_labels(named, [factor, *manifest.shown], ": "), named.index)
-        rows[factor], panels = rows[factor].map(titles), list(dict.fromkeys([factor, *panels]))
+        # A lone trial needs no number.
+        parts = [factor, *telling_columns(result)][len(named) == 1 :] or [factor]
+        rows[_TITLE] = rows[factor].map(
+            pd.Series(condition_labels(named, parts, ": "), named.index)
+        )
+        panels = [_TITLE, *(name for name in panels if name != factor)]
     # A column with one value adds nothing to a line's name, unless it is all that there is.
     naming = selection.varying(rows, plot.lines) or list(plot.lines[:1])
     names = rows[naming].drop_duplicates()
@@ -55,7 +59,12 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
         )
         y_label = labels[y]
 
-    figure, drawn = facets(curves, panels, size=(4, 2.6), sharey=not plot.panels)
+    share_key = (
+        not panels or len({tuple(x.unique()) for _, x in curves.groupby(panels)[_LINE]}) == 1
+    )
+    figure, drawn = facets(
+        curves, panels, size=(3.3 if share_key else 4, 2.6), sharey=not plot.panels
+    )
     for axes, shown in drawn:
         lines = shown.groupby(_LINE, sort=False)
         if len(lines) > _MOST_LINES:
@@ -73,8 +82,11 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
         axes.set(xlabel=labels[x], ylabel=y_label)
         if rows[x].dtype.kind == "i":
             plots.whole_ticks(axes.xaxis)
-        if plot.lines:
+        if plot.lines and not share_key:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(lines) // 12))
+    if plot.lines and share_key:
+        keyed = figure.axes[0].get_legend_handles_labels()
+        figure.legend(*keyed, loc="outside right center", ncols=-(-len(keyed[0]) // 12))
     style.caption(
         figure, f"{inference.source_note(result, plot.y is None, rows['participant'].nunique())}."
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any, Literal, ParamSpec
 
 import matplotlib
 import pandas as pd
@@ -21,6 +21,7 @@ from cogsweep.simcore.errors import UserError
 Arguments = ParamSpec("Arguments")
 
 Palette = dict[Any, Any]
+Key = Literal["patch", "line", "dashes", "marker", "dot"]
 
 GREY = "0.4"
 MARKERS = "os^Dv<>ph*"
@@ -85,15 +86,12 @@ def plain(value: Any, longest: int = _LONGEST_LABEL) -> str:
     return text.replace("$", r"\$")
 
 
-def legend(figure: Figure, values: "pd.Series[Any]", title: str, lines: bool = False) -> Palette:
+def legend(figure: Figure, values: "pd.Series[Any]", title: str, key: Key = "patch") -> Palette:
     """Give each distinct value a colour, and add the key if there are several."""
     levels = list((values.sort_values() if values.dtype.kind in "if" else values).unique())
     shades = colours(len(levels), ordered=values.dtype.kind in "if" and len(levels) > 1)
     if len(levels) > 1:
-        handles = [
-            Line2D([], [], color=shade, ls=dashes) if lines else Patch(color=shade)
-            for shade, dashes in zip(shades, cycle(DASHES))
-        ]
+        handles = [_handle(key, place, shade) for place, shade in enumerate(shades)]
         names = [plain(level) for level in levels]
         figure.legend(
             handles, names, title=plain(title), loc="outside right center", handlelength=2.4
@@ -101,6 +99,25 @@ def legend(figure: Figure, values: "pd.Series[Any]", title: str, lines: bool = F
     return dict(zip(levels, shades, strict=True))
 
 
+def _handle(key: Key, place: int, shade: Any) -> Patch | Line2D:
+    looks: dict[str, dict[str, Any]] = {
+        "line": {},
+        "dashes": {"ls": DASHES[place % len(DASHES)]},
+        "marker": {"ls": "", "marker": MARKERS[place % len(MARKERS)]},
+        "dot": {"ls": "", "marker": "o"},
+    }
+    return Patch(color=shade) if key == "patch" else Line2D([], [], color=shade, **looks[key])
+
+
+def add_units(figure: Figure, units: dict[str, str]) -> None:
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if (name := axis.get_label_text()) in units:
+            axis.set_label_text(f"{name} ({units[name]})")
+
+
 def caption(figure: Figure, text: str) -> None:
-    lines = textwrap.fill(text[0].upper() + text[1:], int(figure.get_figwidth() * 15))
+    """Below the figure, in lines of about equal length."""
+    count = len(textwrap.wrap(text, widest := int(figure.get_figwidth() * 15)))
+    width = next(w for w in range(1, widest + 1) if len(textwrap.wrap(text, w)) == count)
+    lines = textwrap.fill(text[0].upper() + text[1:], width)
     figure.supxlabel(lines, fontsize="small", color=GREY, parse_math=False)

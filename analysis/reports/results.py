@@ -15,9 +15,11 @@ from cogsweep.analysis.recovery import Recovery
 from cogsweep.analysis.regions import percent
 from cogsweep.analysis.reports.page import Block, Page, Picture, Verbatim
 from cogsweep.analysis.result import Result
+from cogsweep.analysis.selection import varying
 from cogsweep.analysis.tables import condition_labels
 from cogsweep.analysis.views import view_of
 from cogsweep.runners.manifest import Header
+from cogsweep.simcore.arrays import Ints
 from cogsweep.simcore.errors import UserError
 
 if TYPE_CHECKING:
@@ -26,30 +28,24 @@ if TYPE_CHECKING:
 _MOST_ROWS, _MOST_GROUPS = 200, 200
 _LARGEST_DRAWN_TABLE = 20 * 10**6  # bytes
 _MOST_DRAWN = 120_000  # points × conditions
-_MOST_HASHES, _MOST_IN_A_SENTENCE = 20, 8
+_MOST_HASHES, _MOST_ORDERED = 20, 8
+_MOST_ROWS_AS_BARS, _MOST_SCATTERED = 40, 3
 
 
 def run_page(result: Result) -> Page:
     manifest, spec = result.manifest, result.manifest.spec
     answer, where, drivers = list(_claim_answers(result)), list[Block](), list[Block]()
-    spaced = result.spaced_points(_MOST_DRAWN // len(result.conditions) + 24)
+    spaced = result.spaced_points(_MOST_DRAWN // result.width + 24)
     drawn = replace(result, points=spaced)
     if spec["claims"] and manifest.points > 1:
-        where += [regions.claims_section(result), *_drawn({"claims": drawn.claim_map})]
-    try:
-        found = orderings.orderings(result, None, 0, {})
-    except UserError as error:
-        where.append(f"The conditions are not ordered here: {error}.")
-    else:
-        shares = regions.shares(found.points, "ordering")
-        extent = f", at {percent(shares['share'][0])} of the points" * (manifest.points > 1)
-        commonest = "The commonest order" if len(shares) > 1 else "The order"
-        if len(result.conditions) <= _MOST_IN_A_SENTENCE:
-            answer.append(f"{commonest} of {found.measure} is {shares['ordering'][0]}{extent}.")
-        where.append(found.sections(each_point=False)[-1])
-        if len(shares) > 1:
-            some = found.points if spaced is None else found.points.iloc[spaced]
-            where += _drawn({"orderings": replace(found, points=some).figure})
+        where.append(regions.claims_section(result))
+        if (result.claim_shares()[list(inference.VERDICTS)].max(axis=1) < 1).any():
+            where += _drawn({"claims": drawn.claim_map})
+    # An order of more conditions than this is not one that a reader could take in.
+    if 1 < result.width <= _MOST_ORDERED:
+        with suppress(UserError):
+            sentence, blocks = _orders(result, spaced)
+            answer, where = [*answer, sentence], where + blocks
     if spec.get("sample", {}).get("method") == "saltelli":
         with suppress(UserError):
             table = sensitivity.indices(result, None, {})
@@ -60,12 +56,7 @@ def run_page(result: Result) -> Page:
                 *_drawn({"sensitivity": partial(sensitivity.figure, result, table)}),
             ]
 
-    figures: dict[str, Callable[[], Figure]] = {"means": partial(drawn.figure, kind="means")}
-    if kind := view_of(result).default(result):
-        figures = {kind: result.figure}
-    for name in manifest.plots:
-        if manifest.sizes[name] < _LARGEST_DRAWN_TABLE:
-            figures[f"table_{name}"] = partial(result.figure, table=name)
+    figures = _figures(result, drawn)
     thinned = [] if spaced is None else [f"This page's figures draw {len(spaced):,} of the points."]
     parts = {
         "Means": [*result.sections(rows=_MOST_ROWS), *_drawn(figures), *thinned],
@@ -78,6 +69,44 @@ def run_page(result: Result) -> Page:
         f"{spec['model']}: {people} at {manifest.points:,} point{'s' * (manifest.points > 1)}."
     )
     return Page(manifest.name, subtitle, answer or [_span(result)], parts)
+
+
+def _orders(result: Result, spaced: Ints | None) -> tuple[str, list[Block]]:
+    found = orderings.orderings(result, None, 0, {})
+    shares, table = regions.shares(found.points, "ordering"), found.sections(each_point=False)[-1]
+    first, share = shares["ordering"][0], shares["share"][0]
+    if len(shares) == 1:
+        extent = " at every point" if result.manifest.points > 1 else ""
+        return f"The order of {found.measure} is {first}{extent}.", [table]
+    sentence = (
+        f"The commonest order of {found.measure} is {first}, at {percent(share)} of the points."
+    )
+    if shares["share"][1] == share:
+        sentence = (
+            f"{found.measure} falls in {len(shares)} different orders, with no one commonest."
+        )
+    some = found.points if spaced is None else found.points.iloc[spaced]
+    return sentence, [table, *_drawn({"orderings": replace(found, points=some).figure})]
+
+
+def _figures(result: Result, drawn: Result) -> dict[str, Callable[[], "Figure"]]:
+    manifest = result.manifest
+    figures: dict[str, Callable[[], Figure]] = {"means": partial(drawn.figure, kind="means")}
+    if kind := view_of(result).default(result):
+        figures = {kind: result.figure}
+    elif manifest.by_row and result.width > _MOST_ROWS_AS_BARS:
+        numbers = result.conditions[manifest.carried].select_dtypes("number")
+        columns = varying(numbers, numbers.columns)[:_MOST_SCATTERED]
+        scatters = {
+            f"against_{n}": partial(drawn.figure, against=x) for n, x in enumerate(columns, 1)
+        }
+        figures = {**scatters} or figures
+    elif manifest.plots and manifest.points * result.width == 1:
+        figures = {}  # one bar says less than the table
+    for name in manifest.plots:
+        if manifest.sizes[name] < _LARGEST_DRAWN_TABLE:
+            figures[f"table_{name}"] = partial(result.figure, table=name)
+    return figures
 
 
 def fit_page(fit: Fit) -> Page:

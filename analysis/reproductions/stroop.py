@@ -72,8 +72,8 @@ def _asymmetry(results: Results) -> str:
     gap = _interference(times, "color") - _interference(times, "word")
     statement = (
         f"With equal practice, the two tasks interfere alike ({gap.iloc[0]:+.1f} ms). The gap "
-        f"grows with word_ratio, to {gap.iloc[-1]:.0f} ms at {gap.index[-1]}. Accuracy is at "
-        f"least {result.summary['accuracy'].min():.1%} throughout."
+        f"grows with word_ratio, to {gap.iloc[-1]:.0f} ms at {gap.index[-1]}. The lowest "
+        f"accuracy is {result.summary['accuracy'].min():.2%}."
     )
     holds = abs(gap.iloc[0]) < 10 and gap.is_monotonic_increasing
     return f"{result.format('text', 'rt_ms')}\n\n{checked((statement, holds))}"
@@ -129,7 +129,7 @@ def _asynchrony(results: Results) -> str:
 def _beside_people(results: Results) -> Figure:
     result, people = results["stroop"], _people().rename(columns={"rt_ms": "mean"})
     figure, panels = style.panels(2, 2, sharey=True)
-    palette = style.legend(figure, people["task"], "task", lines=True)
+    palette = style.legend(figure, people["task"], "task", key="dashes")
     frames = {"people": people, "model": result.means("rt_ms")}
     for axes, (title, frame) in zip(panels, frames.items(), strict=True):
         placed = frame.assign(

@@ -145,9 +145,7 @@ class Problem:
         strata = random.permuted(np.tile(np.arange(half), (count, 1)), axis=1).T
         around = default + random.standard_normal((half, count)) / self._lengths
         around[0] = default
-        return np.vstack(
-            [(strata + random.random((half, count))) / half, 1 - abs(1 - abs(around))]
-        ).clip(0, 1)
+        return np.vstack([(strata + random.random((half, count))) / half, _mirrored(around)])
 
     def _evolve(self, first: Floats, random: np.random.Generator) -> Floats:
         def has_gathered(intermediate_result: Any) -> bool:
@@ -197,7 +195,7 @@ class Problem:
         lengths = self._lengths[smooth]
 
         def squares(along: Floats) -> float:
-            position[smooth] = along / lengths
+            position[smooth] = _mirrored(along / lengths)
             return float(self.squares(position[None])[0])
 
         first = start[smooth] * lengths
@@ -209,10 +207,11 @@ class Problem:
             "maxfev": 1000 * len(first),
             "adaptive": len(first) > 2,
         }
-        bounds = [(0, length) for length in lengths]
-        found = minimize(squares, first, method="Nelder-Mead", bounds=bounds, options=options)
-        position[smooth] = found.x / lengths
-        return Solution(position, found.fun, found.success)
+        found = minimize(squares, first, method="Nelder-Mead", options=options)
+        ended = _mirrored(found.x / lengths)
+        is_at_bound = np.abs(ended - ended.round()) * lengths < precision
+        position[smooth] = np.where(is_at_bound, ended.round(), ended)
+        return Solution(position, self.squares(position[None])[0], found.success)
 
     def _is_pinned(self, position: Floats) -> Flags:
         """For each continuous parameter: whether it changes the means, in a way all its own."""
@@ -230,3 +229,8 @@ class Problem:
         is_pinned = has_effect.copy()
         is_pinned[has_effect] = np.linalg.norm(mixtures[:, firmness < 1e-6], axis=1) < 0.02
         return np.asarray(is_pinned)
+
+
+def _mirrored(positions: Floats) -> Floats:
+    """Reflected into the range. A simplex that was cut off at a bound would collapse onto it."""
+    return np.asarray(np.abs(positions - 2 * np.round(positions / 2)))
