@@ -3,8 +3,8 @@
 from cogsweep.analysis.catalogue import describe_examples, describe_model
 from cogsweep.analysis.fit import Fit
 from cogsweep.analysis.recovery import Recovery
-from cogsweep.analysis.report import report
-from cogsweep.analysis.reproduce import reproduce, reproduction_names
+from cogsweep.analysis.reports.writing import report
+from cogsweep.analysis.reproduction import reproduce, reproduction_names
 from cogsweep.analysis.result import Result, load
 
 __all__ = [

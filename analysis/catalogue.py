@@ -17,7 +17,7 @@ def describe_model(name: str | None = None) -> str:
     model = find_model(name, Path()).model
     sections: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("parameter", "default", "values", "meaning"): [
-            (p.name, label(p.default), p.allowed, p.meaning + f" ({p.unit})" * bool(p.unit))
+            (p.name, label(p.default), p.allowed, p.meaning + (f" ({p.unit})" if p.unit else ""))
             for p in model.parameters
         ],
         ("input", "default", "values", "meaning"): [_input(item) for item in model.inputs],

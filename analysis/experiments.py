@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from cogsweep.runners.claims import Comparison
-from cogsweep.runners.summary import ROUNDING
 from cogsweep.simcore.arrays import Floats, Ints
+from cogsweep.simcore.moments import ROUNDING
 
 EXPERIMENTS = 10_000
 _DRAWS_AT_ONCE = 2**20

@@ -37,7 +37,7 @@ class Fit(StoredFit):
             *fit_tables.estimate_sections(self, groups),
         ]
         more = f"These are the first {groups} groups; `cogsweep table {self.path}` prints them all."
-        sections[-1][1].extend([more] * (self.manifest.groups > groups))
+        sections[-1][1].extend([more] if self.manifest.groups > groups else [])
         return formats.write("text", sections)
 
     def figure(self, kind: str | None = None, **where: Any) -> "Figure":
@@ -46,6 +46,9 @@ class Fit(StoredFit):
         The default is the first that suits the data. Keywords choose the groups, `candidate` and
         `parameter` to show.
         """
+        return self.draw(kind, where)
+
+    def draw(self, kind: str | None, where: dict[str, Any]) -> "Figure":
         from cogsweep.analysis.figures import fits
 
         return fits.draw(self, kind, where)

@@ -9,11 +9,11 @@ import pandas as pd
 from cogsweep.analysis.fit_folder import StoredFit
 from cogsweep.analysis.formats import Printed, Section
 from cogsweep.simcore.fitting.diagnosis import Status
+from cogsweep.simcore.fitting.likelihood import DERIVED
 
 # Criteria within this of each other tie.
 _TIE = 0.02
 _MOST_PARAMETER_COLUMNS = 8
-_DERIVED = ["boundary", "slope"]
 
 
 def comparison(fit: StoredFit) -> pd.DataFrame:
@@ -48,10 +48,9 @@ def comparison(fit: StoredFit) -> pd.DataFrame:
     }
     if fit.manifest.spec["cross_validate"]:
         if (name := "cv_rmse") in fits:
-            table[name], losses = (
-                root_mean_square(name, name),
-                100 * np.log(by_group(name) + 1e-300),
-            )
+            table[name] = root_mean_square(name, name)
+            # On this scale, errors within 0.02% of each other tie.
+            losses = 100 * np.log(by_group(name) + 1e-300)
         else:
             name = "cv_log_likelihood"
             table[name], losses = summed(name, name)[0], -2 * by_group(name)
@@ -66,7 +65,9 @@ def comparison_section(fit: StoredFit) -> Section:
     counts = table[_statuses()].to_numpy()
     table["status"] = [
         ", ".join(
-            f"{n} " * (groups > 1) + name for name, n in zip(_statuses(), row, strict=True) if n
+            (f"{n} " if groups > 1 else "") + name
+            for name, n in zip(_statuses(), row, strict=True)
+            if n
         )
         for row in counts
     ]
@@ -80,14 +81,10 @@ def comparison_section(fit: StoredFit) -> Section:
         cells = ["-" if x != x else format(x, form) for x in values.tolist()]
         columns.append(Printed(str(name), cells, values.dtype.kind in "if"))
 
-    notes = []
-    if table["aic"].count() > 1:
-        notes.append(
-            " ".join(f"Lowest {n.upper()}: {_best(table, table[n])}." for n in ("aic", "bic"))
-        )
+    notes = lowest(table)
     notes += [note for note in fit.manifest.notes if note.startswith("[candidates")]
     if groups > 1:
-        some = f"{table['groups'][0]:,} of " * int(table["groups"][0] < groups)
+        some = f"{table['groups'][0]:,} of " if table["groups"][0] < groups else ""
         notes.append(f"Summed over {some}{groups:,} groups.")
         if len(table) > 1:
             notes[-1] += " A win is a group's lowest AIC, or BIC; a tie is a win for none."
@@ -99,12 +96,18 @@ def comparison_section(fit: StoredFit) -> Section:
     return columns, notes
 
 
+def lowest(table: pd.DataFrame) -> list[str]:
+    """From `comparison`: a sentence on which candidate is best, if there is a choice."""
+    if table["aic"].count() < 2:
+        return []
+    return [" ".join(f"Lowest {n.upper()}: {_best(table, table[n])}." for n in ("aic", "bic"))]
+
+
 def estimate_sections(fit: StoredFit, most_groups: int | None = None) -> list[Section]:
     """A table for each candidate, and one of what the statuses mean for single groups."""
-    fits = fit.fits[: most_groups and most_groups * len(fit.candidates)]
-    estimates = fit.estimates
-    per_group = len(estimates) // fit.manifest.groups
-    estimates = estimates[: most_groups and most_groups * per_group].query("free")
+    groups = most_groups or fit.manifest.groups
+    fits = fit.fits[: groups * len(fit.candidates)]
+    estimates = fit.estimates[: groups * (len(fit.estimates) // fit.manifest.groups)].query("free")
     sections = [
         _estimates(fit, fits[fits["candidate"] == name], estimates[estimates["candidate"] == name])
         for name in fit.candidates
@@ -130,7 +133,7 @@ def _estimates(fit: StoredFit, fits: pd.DataFrame, rows: pd.DataFrame) -> Sectio
     numbers = rows[["estimate", "low", "high"]].itertuples(index=False)
     cells = np.array([_cell(*row) for row in numbers], dtype=object).reshape(len(fits), -1)
     names = rows["parameter"][: cells.shape[1]].tolist()
-    order = sorted(range(len(names)), key=lambda place: names[place] not in _DERIVED)
+    order = sorted(range(len(names)), key=lambda place: names[place] not in DERIVED)
     if len(names) <= _MOST_PARAMETER_COLUMNS:
         keys = [Printed(name, fits[name].tolist()) for name in (*fit.by, "candidate", "status")]
         return keys + [Printed(names[at], cells[:, at].tolist(), True) for at in order], []

@@ -61,7 +61,7 @@ class Stored:
         """If there are more than that: a coarser grid of the points, or the start of a sample."""
         if self.manifest.points <= most:
             return None
-        table, sampled = self.points_table, self.manifest.spec.get("sample", {}).get("ranges", {})
+        table, sampled = self.points_table, self.manifest.sampled
         if sampled or len(self.manifest.spec["points"]) > most:
             return np.arange(most)
         places = {

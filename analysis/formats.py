@@ -38,7 +38,7 @@ def as_text(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:
     header, *rows = _aligned(columns, _one_line)
     rule = ["-" * cell_len(cell) for cell in header]
     lines = ["  ".join(row).rstrip() for row in (header, rule, *rows)]
-    return "\n".join([*lines, *[""] * bool(notes), *map(_one_line, notes)])
+    return "\n".join([*lines, *([""] if notes else []), *map(_one_line, notes)])
 
 
 def as_markdown(columns: Sequence[Printed], notes: Sequence[str] = ()) -> str:

@@ -95,6 +95,6 @@ def _expression(function: Linear, features: Sequence[str]) -> str:
     for weight, name in zip(np.roll(function, -1), [*features, ""], strict=True):
         if weight:
             size = "" if name and abs(weight) == 1 else f"{abs(weight):.6g}"
-            sign = (" - " if weight < 0 else " + ") if text else "-" * int(weight < 0)
+            sign = (" - " if weight < 0 else " + ") if text else ("-" if weight < 0 else "")
             text += sign + f"{size} {name}".strip()
     return text or "0"

@@ -8,19 +8,19 @@ from scipy.special import stdtrit
 from cogsweep.analysis.folder import Stored
 from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.moments import ROUNDING, welch_df
 
 # From worst to best.
 VERDICTS = ("fails", "no data", "too close to call", "holds")
+_ROW = " row"
 
 
 def means(result: Stored, measure: str | None) -> pd.DataFrame:
     name, summary, manifest = result.measure(measure).name, result.summary, result.manifest
     count = summary.get(f"{name}_n", summary["n"])
     margin = _margin(summary[f"{name}_sd"] / np.sqrt(count.clip(lower=1)), count - 1)
-    keys, mean = (
-        summary[["point", *manifest.swept, *manifest.conditions, *manifest.carried]],
-        summary[name],
-    )
+    keys = summary[["point", *manifest.swept, *manifest.conditions, *manifest.carried]]
+    mean = summary[name]
     return keys.assign(n=count, mean=mean, low=mean - margin, high=mean + margin)
 
 
@@ -38,7 +38,7 @@ def verdicts(result: Stored) -> pd.DataFrame:
         low=low,
         high=high,
         # Rounding error is not variation.
-        effect_size=difference / rows["sd"].where(rows["sd"] > 1e-13 * difference.abs()),
+        effect_size=difference / rows["sd"].where(rows["sd"] > ROUNDING * difference.abs()),
         n=rows["n"],
     )
     worst_first = rows.sort_values(["verdict", "difference"], kind="stable")
@@ -71,25 +71,19 @@ def between_groups(result: Stored, measure: str | None) -> pd.DataFrame:
     keys = [key for key in (*manifest.swept, *manifest.conditions) if key not in own]
     summary = result.summary
     count = summary.get(f"{name}_n", summary["n"])
-    rows = summary[["group", *keys]].assign(
-        mean=summary[name], n=count, share=summary[f"{name}_sd"] ** 2 / count.clip(lower=1)
-    )
-    first, rest = rows[rows["group"] == groups[0]], rows[rows["group"] != groups[0]]
-    pairs = rest.merge(
-        first.drop(columns="group"),
-        "inner" if keys else "cross",
-        keys or None,
-        suffixes=("", " first"),
-    )
-    shares = [pairs["share"], pairs["share first"]]
-    variance, difference = shares[0] + shares[1], pairs["mean"] - pairs["mean first"]
-    df = variance**2 / (shares[0] ** 2 / (pairs["n"] - 1) + shares[1] ** 2 / (pairs["n first"] - 1))
-    margin = _margin(np.sqrt(variance), df)
-    found: pd.DataFrame = pairs[["group", *keys]].assign(
-        difference=difference, low=difference - margin
-    )
+    # The sides are joined by row number, as a user's column can have any name.
+    places = summary[["group", *keys]].assign(**{_ROW: np.arange(len(summary))})
+    is_first = places["group"] == groups[0]
+    first = places[is_first].drop(columns="group")
+    pairs = places[~is_first].merge(first, "inner" if keys else "cross", keys or None)
+    sides = pairs[[f"{_ROW}_x", f"{_ROW}_y"]].to_numpy().T
+    mean, sd, n = (x.to_numpy(float)[sides] for x in (summary[name], summary[f"{name}_sd"], count))
+    shares, difference = sd**2 / n.clip(1), mean[0] - mean[1]
+    margin = _margin(np.sqrt(shares.sum(axis=0)), welch_df(shares, n))
+    found: pd.DataFrame = pairs[["group", *keys]]
+    found = found.rename(columns={key: f"condition_{key}" for key in ("minus", "difference")})
     found.insert(1, "minus", groups[0])
-    return found.assign(high=difference + margin)
+    return found.assign(difference=difference, low=difference - margin, high=difference + margin)
 
 
 def source_note(result: Stored, pooled: bool = False, count: int = 0) -> str:
@@ -104,10 +98,15 @@ def interval_note(result: Stored) -> str:
     if result.manifest.over == "items":
         return f"{source_note(result)}; means over items, with 95% confidence intervals"
     has_intervals: bool = result.manifest.spec["participants"] > 1
-    return source_note(result) + ", with 95% confidence intervals" * has_intervals
+    return source_note(result) + (", with 95% confidence intervals" if has_intervals else "")
+
+
+def critical_t(df: ArrayLike, tail: float) -> Floats:
+    """The t that leaves this much in one tail. It is slow to find, and few values of df differ."""
+    distinct, which = np.unique(df, return_inverse=True)
+    return np.asarray(-stdtrit(distinct, tail)[which].reshape(np.shape(df)))
 
 
 def _margin(standard_error: ArrayLike, df: ArrayLike) -> Floats:
-    distinct, which = np.unique(df, return_inverse=True)
     error = np.asarray(standard_error, float)
-    return np.where(error == 0, 0, stdtrit(distinct, 0.975)[which].reshape(error.shape) * error)
+    return np.where(error == 0, 0, critical_t(df, 0.025) * error)

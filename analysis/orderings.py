@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from cogsweep.analysis import regions
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.formats import Section, label, printed
+from cogsweep.analysis.inference import critical_t
 from cogsweep.analysis.participants import Reader
 from cogsweep.analysis.selection import select, varying
 from cogsweep.analysis.tables import condition_labels
 from cogsweep.runners.codes import combined
 from cogsweep.runners.executor import count_workers, execute
-from cogsweep.runners.summary import ROUNDING
 from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.moments import ROUNDING
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,8 +79,8 @@ def orderings(
     if not 0 <= tolerance < math.inf:
         raise UserError(f"the tolerance must be 0 or more, not {tolerance}")
     name, manifest = result.measure(measure).name, result.manifest
-    for key in where.keys() - {*result.points_table, *result.conditions}:
-        raise unknown("column", key, [*result.points_table, *result.conditions])
+    if wrong := sorted(where.keys() - {*result.points_table, *result.conditions}):
+        raise unknown("column", wrong[0], [*result.points_table, *result.conditions])
     points, conditions = (
         select(table, {key: x for key, x in where.items() if key in table})
         for table in (result.points_table, result.conditions)
@@ -103,7 +103,9 @@ def orderings(
     is_apart = np.abs(difference) > np.maximum(tolerance, ROUNDING * scale)
     is_apart &= difference * (means[:, first] - means[:, second]) > 0
     with np.errstate(divide="ignore", invalid="ignore"):
-        is_apart &= (error == 0) | (np.abs(difference) / error > _critical(df, comparisons))
+        is_apart &= (error == 0) | (
+            np.abs(difference) / error > critical_t(df, ALPHA / 2 / comparisons)
+        )
     factors = varying(conditions, manifest.conditions)
     numbered = {
         n: f"{n} " + conditions[n].map(label) for n in factors if conditions[n].dtype.kind in "if"
@@ -111,11 +113,6 @@ def orderings(
     labels = condition_labels(conditions.assign(**numbered), factors)
     found = points.assign(ordering=_spelled(means, is_apart, labels)).reset_index(drop=True)
     return Orderings(result, found, name, tolerance, comparisons)
-
-
-def _critical(df: Floats, comparisons: int) -> Floats:
-    distinct, which = np.unique(df, return_inverse=True)
-    return np.asarray(-stdtrit(distinct, ALPHA / 2 / comparisons)[which].reshape(df.shape))
 
 
 def _paired(
@@ -159,14 +156,10 @@ def _from_one_participant(
     if result.manifest.over == "items":
         count = result.by_point(f"{name}_n" if f"{name}_n" in result.columns() else "n")
         count, sd = (x[np.ix_(numbers, places)] for x in (count, result.by_point(f"{name}_sd")))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            share = sd**2 / count
-            variance, spread = share[:, first] + share[:, second], share**2 / (count - 1)
-            return (
-                difference,
-                np.sqrt(variance),
-                variance**2 / (spread[:, first] + spread[:, second]),
-            )
+        shares, counts = (
+            np.stack([x[:, first], x[:, second]]) for x in (sd**2 / count.clip(1), count)
+        )
+        return difference, np.sqrt(shares.sum(axis=0)), moments.welch_df(shares, counts)
     if not result.is_exact:
         raise UserError(
             "one participant cannot show which differences are reliable; run the spec again with "

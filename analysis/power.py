@@ -19,6 +19,7 @@ from cogsweep.runners.executor import count_workers, execute
 from cogsweep.simcore.arrays import Ints
 from cogsweep.simcore.cells import as_cell
 from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.moments import ROUNDING
 from cogsweep.simcore.parameters import Parameter
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 TARGET = 0.8
 _USUAL_TRIALS = 20
+_ANSWERS = "margin", "effect_size", "participants", "note"
 _MOST_CURVES, _LARGEST_POOL, _MOST_POOLED_VALUES = 100, 200_000, 40_000_000
 _SIZE = Parameter("participants", 2, "", at_least=2, at_most=2000)
 _TRIALS = Parameter("trials", 1, "", at_least=1, at_most=10**6)
@@ -43,7 +45,11 @@ class Power:
     notes: list[str]
 
     def sections(self) -> list[Section]:
-        keys = [name for name in self.needed.columns[1:-4] if self.needed[name].notna().any()]
+        keys = [
+            name
+            for name in self.needed.columns.drop(["point", *_ANSWERS])
+            if self.needed[name].notna().any()
+        ]
         counts = ["-" if x != x else f"{x:.0f}" for x in self.needed["participants"]]
         sizes = ["-" if x != x else f"{x:.2f}" for x in self.needed["effect_size"]]
         answers = [
@@ -53,7 +59,8 @@ class Power:
         answers += printed(self.needed[["note"]].fillna("")) if self.needed["note"].any() else []
         curves = self.curves
         cells = [
-            f"{x:.3f} [{low:.3f}, {high:.3f}]" for x, low, high in curves.iloc[:, -3:].to_numpy()
+            f"{x:.3f} [{low:.3f}, {high:.3f}]"
+            for x, low, high in curves[["power", "low", "high"]].to_numpy()
         ]
         curve = [*printed(curves[[*keys, "participants"]]), Printed("power", cells, True)]
         return [(curve, []), (printed(self.needed[keys]) + answers, self.notes)]
@@ -79,11 +86,9 @@ def power(
 ) -> Power:
     sizes = np.unique([int(_SIZE.accept(n)) for n in participants]).astype(np.int64)
     trials, alpha = [int(_TRIALS.accept(n)) for n in trials], float(_ALPHA.accept(alpha))
-    claims, points, reader = (
-        _claims(result, claim),
-        select(result.points_table, where),
-        Reader.of(result),
-    )
+    claims = _claims(result, claim)
+    points = select(result.points_table, where)
+    reader = Reader.of(result)
     alternatives = _alternatives(result)
     jobs = [
         (name, count, numbers)
@@ -159,7 +164,7 @@ def _trials(
         return asked or [_USUAL_TRIALS]
     if asked and asked != [spec["fixed"].get("trials")]:
         has_trials = "trials" in (*spec["fixed"], *result.manifest.swept)
-        mend = f"; run the spec again with --set 'trials={asked}'" * has_trials
+        mend = f"; run the spec again with --set 'trials={asked}'" if has_trials else ""
         raise UserError(f"{min(measures)} is not a probability to sample trials from{mend}")
     return [0]
 
@@ -186,11 +191,11 @@ def _homes(
 def _pools(
     result: Stored, reader: Reader, measures: list[str], numbers: set[int]
 ) -> dict[int, Pool]:
-    each = len(numbers) * len(measures) * len(result.conditions)
+    each = len(numbers) * len(measures) * result.width
     size = min(
         result.manifest.spec["participants"], _LARGEST_POOL, max(100, _MOST_POOLED_VALUES // each)
     )
-    pools = {n: {m: np.empty((size, len(result.conditions))) for m in measures} for n in numbers}
+    pools = {n: {m: np.empty((size, result.width)) for m in measures} for n in numbers}
     # A part's name starts with its first participant.
     for part in (part for part in reader.parts if int(part.stem.split("-")[1]) < size):
         for keys, values in reader.batches(part, measures, ("point", "participant"), numbers):
@@ -207,14 +212,12 @@ def _curve(
     with np.errstate(divide="ignore", invalid="ignore"):
         sd = experiment.observed_sd(random)
         effect = np.min(margin / sd)
-    is_real = bool((margin > np.maximum(1.96 * error, 1e-13 * sd)).all())
+    is_real = bool((margin > np.maximum(1.96 * error, ROUNDING * sd)).all())
     # Chance in the pool would look like an effect to an experiment of anything near its size.
     pool = min(len(next(iter(pool.values()))) for pool in experiment.pools.values())
-    enough = (
-        10 + 25 / effect**2 * np.log(alpha) / np.log(0.025)
-        if is_real
-        else np.clip(pool // 50, 10, 100)
-    )
+    enough = np.clip(pool // 50, 10, 100)
+    if is_real:  # by the normal approximation, power is all but 1 once n d^2 is 25
+        enough = 10 + 25 / effect**2 * np.log(alpha) / np.log(0.025)
     reach = int(min(enough, _SIZE.at_most))
     shown = asked if len(asked) else _SHOWN[reach >= _SHOWN]
     sizes = np.unique([*shown, *np.geomspace(2, reach, 150).round()]).astype(np.int64)
@@ -227,7 +230,7 @@ def _curve(
         needed, note = np.ceil(np.interp(TARGET, found[around], sizes[around])), ""
     elif np.isnan(margin).any():
         note = "no data"
-    elif (margin < -np.maximum(1.96 * error, 1e-13 * sd)).any():
+    elif (margin < -np.maximum(1.96 * error, ROUNDING * sd)).any():
         note = "the effect goes the other way"
     elif is_real:
         note = f"over {sizes[-1]:,}"

@@ -27,10 +27,8 @@ class Recovery(StoredFit):
         if criterion not in ("aic", "bic"):
             raise unknown("criterion", criterion, ["aic", "bic"])
         count = len(self.candidates)
-        criteria, generators = (
-            self.fits[criterion].to_numpy().reshape(-1, count),
-            self.fits["generator"][::count],
-        )
+        criteria = self.fits[criterion].to_numpy().reshape(-1, count)
+        generators = self.fits["generator"][::count]
         rows = [criteria[generators == name] for name in self.candidates]
         wins = np.array([[*fit_tables.wins(own), len(own)] for own in rows], float)
         wins[:, -1] -= wins[:, :-1].sum(axis=1)
@@ -51,10 +49,8 @@ class Recovery(StoredFit):
                 "parameter", sort=False
             ):
                 given = rows.dropna(subset="estimate")
-                error, varies = (
-                    given["estimate"] - given["true"],
-                    (given.iloc[:, -2:].nunique() > 1).all(),
-                )
+                error = given["estimate"] - given["true"]
+                varies = (given.iloc[:, -2:].nunique() > 1).all()
                 correlation = given["true"].corr(given["estimate"]) if varies else np.nan
                 figures = error.mean(), np.sqrt((error**2).mean()), correlation
                 found.append((name, parameter, len(rows), len(given) / len(rows), *figures))
@@ -105,6 +101,9 @@ class Recovery(StoredFit):
 
     def figure(self, kind: str | None = None, **where: Any) -> "Figure":
         """Draw "parameters" or "confusion". Keywords choose a `generator` or a `parameter`."""
+        return self.draw(kind, where)
+
+    def draw(self, kind: str | None, where: dict[str, Any]) -> "Figure":
         from cogsweep.analysis.figures import recovery
 
         if (kind := kind or "parameters") not in recovery.KINDS:

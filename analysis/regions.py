@@ -38,17 +38,15 @@ def shares_section(table: pd.DataFrame, notes: list[str]) -> Section:
     ]
     if len(table) > _MOST_PRINTED:
         notes.append(f"These are the commonest {_MOST_PRINTED} of {len(table):,}.")
-    return [name, share, count, *[Printed("for example", examples)] * bool(swept)], notes
+    return [name, share, count, *([Printed("for example", examples)] if swept else [])], notes
 
 
 def claim_shares(result: Stored, points: Ints | None = None) -> pd.DataFrame:
     """For each claim, the share of the points at which it gets each verdict."""
     result.require_claims()
     columns = (result.by_point(name, CLAIMS) for name in ("difference", "standard_error", "df"))
-    ranks, owners = (
-        inference.judged(*columns)[2],
-        replace(result, points=range(1)).comparisons["claim"],
-    )
+    ranks = inference.judged(*columns)[2]
+    owners = replace(result, points=range(1)).comparisons["claim"]
     names, ranks = list(result.manifest.spec["claims"]), ranks if points is None else ranks[points]
     counts = [np.bincount(ranks[:, owners == name].min(axis=1), minlength=4) for name in names]
     found = np.array(counts).T / len(ranks)

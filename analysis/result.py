@@ -53,28 +53,32 @@ class Result(Stored):
         """`format`, some lines at a time, as a table can be larger than memory should hold."""
         if format != "csv":
             rows = _MOST_PRINTED if self.manifest.points > _MOST_PRINTED else None
-            yield formats.write(format, self.sections(measure, rows))
+            yield formats.write(format, self._sections(measure, rows, counts_claims=True))
             return
-        measures, step = (
-            self._shown(measure),
-            max(1, _ROWS_AT_ONCE // self.width),
-        )
+        measures = self._shown(measure)
+        step = max(1, _ROWS_AT_ONCE // self.width)
         for start in range(0, self.manifest.points, step):
             some = tables.arrange(replace(self, points=range(start, start + step)), measures)
             yield formats.as_csv(some.numbers(), header=not start)
 
     def preview(self, rows: int = 30) -> str:
         """The first rows of the text table, which take no longer for a large result."""
-        return formats.write("text", self.sections(rows=rows))
+        return formats.write("text", self.first_sections(rows))
 
-    def sections(self, measure: str | None = None, rows: int | None = None) -> list[Section]:
+    def first_sections(self, rows: int) -> list[Section]:
+        return self._sections(None, rows, counts_claims=False)
+
+    def _sections(
+        self, measure: str | None, rows: int | None, counts_claims: bool
+    ) -> list[Section]:
         """The means, and then the comparison of groups and the model's own table, if any."""
         shown = self if rows is None else replace(self, points=range(rows + 1))
         if rows is not None and self.manifest.by_row:
             shown = replace(shown, most_rows=(rows + 1) * tables.MOST_CONDITION_COLUMNS)
         means = tables.arrange(shown, self._shown(measure))
         if rows is not None:
-            command = "cogsweep table" + " --format csv" * (self.manifest.points > _MOST_PRINTED)
+            is_long = self.manifest.points > _MOST_PRINTED
+            command = "cogsweep table --format csv" if is_long else "cogsweep table"
             means = means.head(
                 rows, f"These are the first {rows:,} rows; `{command}` prints them all."
             )
@@ -83,11 +87,7 @@ class Result(Stored):
             with suppress(UserError):
                 note = f"{self.measure(measure).name}: unpaired differences, with 95% intervals."
                 sections.append((formats.printed(self.groups(measure)[:rows]), [note]))
-        if (
-            rows in (None, _MOST_PRINTED)
-            and self.manifest.spec["claims"]
-            and self.manifest.points >= _MANY_POINTS
-        ):
+        if counts_claims and self.manifest.spec["claims"] and self.manifest.points >= _MANY_POINTS:
             sections.append(regions.claims_section(self))
         table = view_of(self).table
         return sections + ([table(self)] if table else [])
@@ -121,9 +121,7 @@ class Result(Stored):
         )
 
     def claim_map(self, **where: Any) -> "Figure":
-        from cogsweep.analysis.figures import answers
-
-        return answers.claim_map(self, where)
+        return self.draw(None, "claims", None, None, where)
 
     def sensitivity(self, measure: str | None = None, **where: Any) -> pd.DataFrame:
         """For a Saltelli design: the Sobol indices of each condition's mean and each claim."""
@@ -162,7 +160,18 @@ class Result(Stored):
         Instead of those means, `kind` draws one of the model's own figures, `against` each row of
         the trials against one of its columns, and `table` a recorded table.
         """
-        from cogsweep.analysis.figures import default, items, recorded
+        return self.draw(measure, kind, against, table, where)
+
+    def draw(
+        self,
+        measure: str | None,
+        kind: str | None,
+        against: str | None,
+        table: str | None,
+        where: dict[str, Any],
+    ) -> "Figure":
+        """`figure`, for a `where` whose columns may have any names."""
+        from cogsweep.analysis.figures import answers, default, items, recorded
 
         if sum(map(bool, (kind, against, table))) > 1:
             raise UserError("choose only one of kind, against and table")
@@ -170,18 +179,17 @@ class Result(Stored):
             return recorded.recorded_figure(self, table, measure, where)
         if against:
             return items.scatter(self, measure, against, where)
-        if kind in ("claims", "orderings"):
-            return (
-                self.claim_map(**where) if kind == "claims" else self.ordering_map(measure, **where)
-            )
+        if kind == "claims":
+            return answers.claim_map(self, where)
+        if kind == "orderings":
+            return orderings.orderings(self, measure, 0, where).figure()
         view = view_of(self)
         if kind not in (None, "means") and measure:
             raise UserError(f"{kind} takes no measure; only means does")
         is_plain = not measure and where.keys() <= {"point", *self.manifest.swept}
         kind = kind or (view.default(self) if is_plain else None) or "means"
         if kind == "means":
-            sampled = self.manifest.spec.get("sample", {}).get("ranges", {})
-            is_thinned = sampled and self.points is None and not where
+            is_thinned = self.manifest.sampled and self.points is None and not where
             shown = replace(self, points=self.spaced_points(_MOST_DOTS)) if is_thinned else self
             return default.default_figure(shown, measure, where)
         if kind not in view.figures:

@@ -12,6 +12,7 @@ from cogsweep.analysis.selection import select
 from cogsweep.analysis.tables import condition_labels
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.moments import ROUNDING
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,15 +24,14 @@ _INDICES = {"first_order": "S1", "total": "ST"}
 
 def indices(result: Stored, measure: str | None, where: dict[str, Any]) -> pd.DataFrame:
     """A row for each output and sampled parameter, at each value of whatever else was swept."""
-    sample = result.manifest.spec.get("sample", {})
-    if sample.get("method") != "saltelli":
+    if not result.manifest.is_saltelli:
         raise UserError(
             f"{result.path} is not a Saltelli design; run a spec with [sample] and "
             'method = "saltelli", as in `cogsweep new lamberts_sensitivity`'
         )
-    sampled = list(sample["ranges"])
-    for name in where.keys() & {"point", *sampled}:
-        raise UserError(f"the indices need every value of {name}, so it cannot be chosen")
+    sampled = result.manifest.sampled
+    if wrong := sorted(where.keys() & {"point", *sampled}):
+        raise UserError(f"the indices need every value of {wrong[0]}, so it cannot be chosen")
     points = select(
         result.points_table, {k: x for k, x in where.items() if k not in result.conditions}
     )
@@ -62,7 +62,7 @@ def section(table: pd.DataFrame) -> Section:
         "parameter alone, and total with all of its interactions."
     ]
     dash = "A dash is an output that never changes, or that is null at some point."
-    return columns, notes + [dash] * bool(table["total"].isna().any())
+    return columns, notes + ([dash] if table["total"].isna().any() else [])
 
 
 def figure(result: Stored, table: pd.DataFrame) -> "Figure":
@@ -94,7 +94,7 @@ def _analyse(names: list[str], values: Floats) -> dict[str, Any]:
         raise UserError("this needs SALib: install cogsweep with its [sensitivity] extra") from None
     ends = np.ptp(values.reshape(-1, len(names) + 2)[:, [0, -1]])
     found = dict.fromkeys(["S1", "S1_conf", "ST", "ST_conf"], np.full(len(names), np.nan))
-    if np.isfinite(values).all() and ends > 1e-13 * np.abs(values).max():
+    if np.isfinite(values).all() and ends > ROUNDING * np.abs(values).max():
         resamples = int(np.clip(_MOST_RESAMPLED_VALUES * (len(names) + 2) // len(values), 20, 200))
         problem = {"num_vars": len(names), "names": names}
         found = sobol.analyze(problem, values, False, resamples, seed=1)

@@ -106,7 +106,7 @@ def arrange(result: Stored, measures: list[str]) -> Arranged:
         stacked = stacked.iloc[np.argsort(stacked.index // width, kind="stable")]
         cells = [stacked.iloc[c::width].reset_index(drop=True) for c in range(width)]
         columns = list(zip(condition_labels(first[:width], across), cells, strict=True))
-        keys = cells[0][[*keys, *["measure"] * (len(means) > 1)]]
+        keys = cells[0][[*keys, *(["measure"] if len(means) > 1 else [])]]
     else:
         keys, columns = _with_answers(result, keys), list(means.items())
     telling = telling_columns(result)

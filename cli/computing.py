@@ -95,7 +95,7 @@ def reproduce(
 ) -> None:
     """Reproduce a paper: its runs, tables, verdicts, figures and report."""
     from cogsweep import analysis
-    from cogsweep.analysis.reproduce import DEFAULT_FOLDER, write_index
+    from cogsweep.analysis.reproduction import DEFAULT_FOLDER, write_index
 
     done = {}
     for paper in [name] if name else analysis.reproduction_names():

@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -23,6 +24,24 @@ for command in (
     *(reading.report, computing.reproduce, computing.models, computing.new),
 ):
     app.command()(command)
+
+
+def _say_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"cogsweep {version('cogsweep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 logger = logging.getLogger("cogsweep")
 

@@ -76,9 +76,9 @@ def figure(
     result, chosen = analysis.load(folder), parse_changes(where or [], "--where")
     if not isinstance(result, analysis.Result):
         _refuse("a fit", measure=measure, against=against, table=table)
-        drawn = result.figure(kind, **chosen)
+        drawn = result.draw(kind, chosen)
     else:
-        drawn = result.figure(measure, kind=kind, against=against, table=table, **chosen)
+        drawn = result.draw(measure, kind, against, table, chosen)
     save(drawn, out, overwrite)
     typer.echo(out)
 

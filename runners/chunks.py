@@ -12,7 +12,7 @@ import numpy as np
 from numba.core.event import install_timer
 
 # Kernels share work between the points of a block, and put its participants in vector lanes.
-_POINTS_TOGETHER, _PARTICIPANTS_TOGETHER = 1024, 32
+POINTS_TOGETHER, _PARTICIPANTS_TOGETHER = 1024, 32
 
 
 class Chunk(NamedTuple):
@@ -31,7 +31,7 @@ class Chunk(NamedTuple):
 
     def cut(self, cells: int, most_points: int) -> Iterator["Chunk"]:
         """Near-equal pieces of at most that many cells."""
-        together = min(len(self.places), _POINTS_TOGETHER, most_points)
+        together = min(len(self.places), POINTS_TOGETHER, most_points)
         height = max(min(cells, _PARTICIPANTS_TOGETHER), cells // together)
         for participants in _even_pieces(self.participants, height):
             width = min(max(1, cells // len(participants)), most_points)

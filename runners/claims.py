@@ -164,8 +164,10 @@ class _Parser:
 
     def _take(self, *options: str) -> str:
         token = self._next()
-        self.place += token in options
-        return token if token in options else ""
+        if token not in options:
+            return ""
+        self.place += 1
+        return token
 
     def _unexpected(self, wanted: str) -> UserError:
         found = repr(self._next()) if self._next() else "the end"

@@ -61,7 +61,8 @@ def combined(columns: Sequence[Array]) -> tuple[Ints, Ints]:
 
 def _numbered(values: Array) -> tuple[Ints, Ints]:
     """Sorting only the distinct values is several times quicker than `np.unique`."""
-    encoded = pa.array(values + 0 if values.dtype.kind == "f" else values).dictionary_encode()
+    values = values + 0.0 if values.dtype.kind == "f" else values  # -0.0 is 0.0
+    encoded = pa.array(values).dictionary_encode()
     code = np.argsort(np.argsort(encoded.dictionary.to_numpy(zero_copy_only=False)))[
         encoded.indices
     ]

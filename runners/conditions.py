@@ -71,13 +71,11 @@ def build_conditions(
 
     row_factor, *other_factors = factors
     spelling = {fold(name): name for name in group_by}
-    for name in spelling.keys() - map(fold, table.columns):
-        raise UserError(f"conditions: {unknown('column', spelling[name], table.columns)}")
-    taken, carried, renamed = (
-        _reserved_names(model, design) | {name.casefold() for name in taken},
-        {},
-        {},
-    )
+    if wrong := sorted(spelling.keys() - map(fold, table.columns)):
+        raise UserError(f"conditions: {unknown('column', spelling[wrong[0]], table.columns)}")
+    taken = _reserved_names(model, design) | {name.casefold() for name in taken}
+    carried = {}
+    renamed = {}
     for original in table.columns:
         values = (
             _as_labels(table, original) if fold(original) in spelling else table.typed(original)

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import TypeVar
 
 from cogsweep.runners.chunks import Chunk
+from cogsweep.runners.codes import natural
 from cogsweep.runners.own_code import place_of
 from cogsweep.simcore.errors import IncompleteError, UserError
 from cogsweep.simcore.outputs import DeclarationError
+from cogsweep.simcore.wording import counted
 
 Done = TypeVar("Done")
 
@@ -71,26 +73,21 @@ def successes(
         if len(causes) >= MOST_FAILURES:
             break
     if causes:
-        count, names = (
-            len(causes),
-            sorted(causes, key=lambda text: (len(text.split(" (")[0]), text)),
-        )
-        told = ["", *map(causes.__getitem__, names[:_MOST_LISTED])]
-        lines = [
-            f"  {text}: {'the same' if cause == before else cause}"
-            for text, (before, cause) in zip(names, pairwise(told), strict=False)
-        ]
-        lines += [f"  and {count - _MOST_LISTED:,} more"] * (count > _MOST_LISTED)
-        rest = (
-            "so many that the work was stopped" if count >= MOST_FAILURES else "the rest are done"
-        )
-        raise IncompleteError(
-            "\n".join(
-                [
-                    f"{count:,} {noun}{'s' * (count > 1)} failed; {rest}:",
-                    *lines,
-                    "The same command tries only what is missing. After changing the spec or the "
-                    "model, add --overwrite.",
-                ]
-            )
-        )
+        raise IncompleteError(_listed(causes, noun))
+
+
+def _listed(causes: dict[str, str], noun: str) -> str:
+    rest = "the rest are done"
+    if len(causes) >= MOST_FAILURES:
+        rest = "so many that the work was stopped"
+    lines, last = [f"{counted(len(causes), noun)} failed; {rest}:"], None
+    for name in sorted(causes, key=natural)[:_MOST_LISTED]:
+        lines.append(f"  {name}: {'the same' if causes[name] == last else causes[name]}")
+        last = causes[name]
+    if len(causes) > _MOST_LISTED:
+        lines.append(f"  and {len(causes) - _MOST_LISTED:,} more")
+    lines.append(
+        "The same command tries only what is missing. After changing the spec or the model, add "
+        "--overwrite."
+    )
+    return "\n".join(lines)

@@ -25,7 +25,7 @@ from cogsweep.runners.manifest import Header, read_manifest
 from cogsweep.runners.paths import (
     CLAIMS,
     SUMMARY,
-    damaged,
+    is_complete,
     parts,
     report_files,
     sizes,
@@ -37,7 +37,7 @@ from cogsweep.simcore.moments import pack, unpack
 
 _NO_MOMENTS = np.zeros((3, 1, 1))
 _LOCK = "cogsweep.lock"
-# File managers leave these in any folder that they show.
+# File managers leave these in any folder that they show, and macOS a ._ twin of each file.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -57,7 +57,7 @@ class Folder:
 
     @property
     def is_complete(self) -> bool:
-        return self.manifest.state == "complete" and not damaged(self.path, self.manifest)
+        return is_complete(self.path, self.manifest)
 
     @contextmanager
     def drafting(self) -> Iterator[dict[str, Path]]:
@@ -102,7 +102,7 @@ class Folder:
         ):
             folder.mkdir(exist_ok=True)
         whole = set()
-        for receipt in sorted(_receipts(self.path).glob("*.npz")):
+        for receipt in sorted(_receipts(self.path).glob("part-*.npz")):
             if found := _read_receipt(receipt, self.path, self.manifest, with_moments=True):
                 whole.add(receipt.stem)
                 yield found
@@ -127,7 +127,7 @@ class Folder:
     def _empty(self) -> None:
         """Remove what cogsweep wrote, and nothing that the user added."""
         self._save(self.manifest.model_copy(update={"state": "running", "sizes": {}}))
-        ours = [self.path / SUMMARY, self.path / CLAIMS, *_receipts(self.path).glob("*.npz")]
+        ours = [self.path / SUMMARY, self.path / CLAIMS, *_receipts(self.path).glob("part-*.npz")]
         ours += [self.path / "inputs" / name for name in self.manifest.input_hashes]
         ours += [part for table in self.manifest.tables for part in parts(self.path, table)]
         for file in ours:
@@ -146,7 +146,9 @@ class Folder:
 
 def finished_chunks(path: Path, manifest: Header) -> list[Chunk]:
     """What `Folder.recover` would find, with nothing changed."""
-    found = (_read_receipt(file, path, manifest, False) for file in _receipts(path).glob("*.npz"))
+    found = (
+        _read_receipt(file, path, manifest, False) for file in _receipts(path).glob("part-*.npz")
+    )
     return [receipt.chunk for receipt in found if receipt]
 
 
@@ -227,17 +229,19 @@ def check_folder(path: Path, wanted: Header, overwrite: bool) -> Header | None:
             "Choose another --out, or replace it with --overwrite"
         )
     for table in wanted.tables:
-        for stray in {*path.glob(f"{table}/*.parquet")} - {*parts(path, table)}:
-            raise UserError(f"{stray} would be read as rows of this run; move it out of {table}/")
+        if wrong := sorted({*path.glob(f"{table}/[!.]*.parquet")} - {*parts(path, table)}):
+            raise UserError(
+                f"{wrong[0]} would be read as rows of this run; move it out of {table}/"
+            )
     return existing
 
 
 def _foreign_entries(path: Path) -> list[str]:
     """What a folder without a manifest holds, beyond what a run makes before writing one."""
-    entries = {entry.name for entry in path.glob("*")} - _LITTER
+    entries = {entry.name for entry in path.glob("*") if not entry.name.startswith("._")} - _LITTER
     if (path / "state").is_dir():
         entries.remove("state")
-        ours = (_LOCK, "scratch-")
+        ours = (_LOCK, "scratch-", "._")
         entries |= {f"state/{e.name}" for e in path.glob("state/*") if not e.name.startswith(ours)}
     return sorted(entries)
 

@@ -83,7 +83,7 @@ class Grid:
         """For each point, the one in another group that is otherwise at the same place."""
         places: list[Any] = list(self.places(numbers))
         which = next(at for at, axis in enumerate(self.axes) if GROUP.name in axis)
-        places[which] = self.axes[which][GROUP.name].tolist().index(group) + 0 * numbers
+        places[which] = np.full_like(numbers, self.axes[which][GROUP.name].tolist().index(group))
         return self.numbers(places)
 
     def positions(self, numbers: Ints) -> dict[str, Array]:

@@ -22,7 +22,10 @@ def continuing(study: Study, existing: Header | None, finished: Sequence[Chunk])
     ):
         return study
     is_same = existing.extent == Manifest.extent_of(study.described)
-    return renumbered(study, existing.earlier + [existing.extent] * (not is_same)) or study
+    return (
+        renumbered(study, existing.earlier if is_same else [*existing.earlier, existing.extent])
+        or study
+    )
 
 
 def fewest_participants(existing: Manifest, finished: Sequence[Chunk]) -> int:

@@ -131,6 +131,15 @@ class Manifest(Header):
         }
 
     @property
+    def sampled(self) -> list[str]:
+        """The parameters under [sample]."""
+        return list(self.spec.get("sample", {}).get("ranges", {}))
+
+    @property
+    def is_saltelli(self) -> bool:
+        return bool(self.spec.get("sample", {}).get("method") == "saltelli")
+
+    @property
     def extent(self) -> dict[str, Any]:
         return self.extent_of(self.spec)
 

@@ -5,17 +5,15 @@ import inspect
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-
-from cogsweep.simcore.model import Model
 
 
 def place_of(error: BaseException) -> str:
@@ -45,36 +43,48 @@ def is_library(file: str) -> bool:
     return is_ours or "site-packages" in path.parts or any(map(path.is_relative_to, homes))
 
 
-def sources_of(thing: Any, seen: set[int]) -> Iterator[str]:
+def sources_of(thing: Any, seen: dict[int, Any]) -> Iterator[str]:
     """A model made in Python has no file of its own, as its script may hold the spec too.
 
-    Its source is that of its functions, and of the functions and constants that they name.
+    Its source is that of its functions, and of the functions and values that they name.
     """
     thing = getattr(thing, "py_func", thing)  # a Numba kernel
-    if isinstance(thing, bool | int | float | str | bytes | np.generic):
+    thing = thing.__wrapped__ if hasattr(thing, "cache_info") else thing
+    if isinstance(thing, bool | int | float | str | bytes | range | Path | np.generic):
         yield repr(thing)
     elif isinstance(thing, np.ndarray):
         yield f"array {thing.shape} {hashlib.sha256(repr(thing.tolist()).encode()).hexdigest()}"
     elif isinstance(thing, tuple):
         for part in thing:
             yield from sources_of(part, seen)
-    elif isinstance(thing, Model):
-        yield from sources_of(tuple(getattr(thing, each.name) for each in fields(thing)), seen)
     elif isinstance(thing, partial):
         yield from sources_of((thing.func, thing.args, tuple(thing.keywords.items())), seen)
     elif inspect.ismethod(thing):
         yield from sources_of((thing.__self__, thing.__func__), seen)
-    elif id(thing) in seen:
-        return
-    elif isinstance(thing, type) and not is_library(_file_of(thing)):
-        seen.add(id(thing))
+    elif id(thing) not in seen:
+        seen[id(thing)] = thing  # kept alive, so that no other object takes its id
+        yield from _sources_within(thing, seen)
+
+
+def _sources_within(thing: Any, seen: dict[int, Any]) -> Iterator[str]:
+    """For the kinds of thing that can refer back to themselves."""
+    if isinstance(thing, FunctionType):
+        yield from _function_sources(thing, seen)
+    elif isinstance(thing, type) and is_library(_file_of(thing)):
+        yield thing.__qualname__
+    elif isinstance(thing, type):
         own = (x for name, x in vars(thing).items() if callable(x) or not name.startswith("__"))
         yield from sources_of((*(getattr(x, "__func__", x) for x in own), *thing.__bases__), seen)
-    elif isinstance(thing, FunctionType):
-        seen.add(id(thing))
-        yield from _function_sources(thing, seen)
-    elif not isinstance(thing, type) and not is_library(_file_of(type(thing))):
-        seen.add(id(thing))
+    elif isinstance(thing, list | set | frozenset):
+        parts = thing if isinstance(thing, list) else sorted(thing, key=repr)
+        yield from sources_of((len(parts), *parts), seen)
+    elif isinstance(thing, Mapping):
+        yield from sources_of(tuple(thing.items()), seen)
+    elif type(thing).__name__ in ("DataFrame", "Series"):
+        yield hashlib.sha256(thing.to_csv().encode()).hexdigest()
+    elif is_dataclass(thing) and is_library(_file_of(type(thing))):  # such as the declaration
+        yield from sources_of(tuple(getattr(thing, each.name) for each in fields(thing)), seen)
+    elif not is_library(_file_of(type(thing))):
         yield from sources_of((type(thing), *getattr(thing, "__dict__", {}).values()), seen)
 
 
@@ -84,7 +94,7 @@ def _file_of(kind: type) -> str:
     return getattr(sys.modules.get(kind.__module__), "__file__", None) or kind.__module__
 
 
-def _function_sources(function: FunctionType, seen: set[int]) -> Iterator[str]:
+def _function_sources(function: FunctionType, seen: dict[int, Any]) -> Iterator[str]:
     if is_library(function.__code__.co_filename):
         yield f"{function.__module__}.{function.__qualname__}"
         return

@@ -34,7 +34,7 @@ def find_model(given: Any, folder: Path) -> Found:
         is_taken = given.name in model_names()
         if is_taken and given is get_model(given.name):
             return Found(given, given.name)
-        source = "\n\n".join(sources_of(given, set())).encode()
+        source = "\n\n".join(sources_of(given, {})).encode()
         name = f"your own {given.name}" if is_taken else given.name
         return Found(given, name, {f"model-{_slug(given.name)}.txt": source})
     if isinstance(given, str | Path) and ".py" in str(given):
@@ -76,7 +76,8 @@ def _from_file(path: Path, name: str) -> Found:
     for file in chain.from_iterable(neighbours.values()):
         sources[f"model-{'.'.join(file.relative_to(folder).parts)}"] = file.read_bytes()
     models = {key: value for key, value in vars(module).items() if isinstance(value, Model)}
-    name = name or next(iter(models), "") if len(models) == 1 else name
+    if not name and len(models) == 1:
+        (name,) = models
     if name not in models:
         raise UserError(f"{path}: {unknown('Model', name, models)}")
     return Found(models[name], f"{path.name}:{name}", sources)

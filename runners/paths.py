@@ -41,6 +41,10 @@ def damaged(folder: Path, manifest: Header) -> list[str]:
     return [n for n, size in sizes(folder, manifest.sizes).items() if size != manifest.sizes[n]]
 
 
+def is_complete(folder: Path, manifest: Header) -> bool:
+    return manifest.state == "complete" and not damaged(folder, manifest)
+
+
 def nearest_existing(path: Path) -> Path:
     return next(folder for folder in (path.resolve(), *path.resolve().parents) if folder.is_dir())
 

@@ -26,8 +26,10 @@ def check_repeatable(study: Study, gap: Chunk) -> None:
 
 
 def _refusal(study: Study, name: str) -> UserError:
-    paired = "; or it cannot take paired blocks, so drop can_pair" * bool(
-        study.variations and study.model.can_pair
+    paired = (
+        "; or it cannot take paired blocks, so drop can_pair"
+        if study.variations and study.model.can_pair
+        else ""
     )
     return UserError(
         f"{study.model.name} gave another {name} when a participant ran again at the same point. "

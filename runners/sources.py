@@ -76,11 +76,13 @@ def _as_grid(source: Any) -> Any:
     """`{ grid = { x = ..., y = ... } }` stands for a table of every combination."""
     if not (isinstance(source, Mapping) and isinstance(source.get("grid"), Mapping)):
         return source
-    for key in source.keys() - {"grid"}:
-        raise UserError(f"a grid takes no {key!r}")
-    grid = build_grid(
-        Spec(model=None, sweep=source["grid"]), {n: Parameter(n, 0.0, "") for n in source["grid"]}
-    )
+    if wrong := sorted(source.keys() - {"grid"}):
+        raise UserError(f"a grid takes no {wrong[0]!r}")
+    features = {name: Parameter(name, 0.0, "") for name in source["grid"]}
+    try:
+        grid = build_grid(Spec(model=None, sweep=source["grid"]), features)
+    except UserError as error:
+        raise UserError(str(error).replace("[sweep]", "grid", 1)) from None
     if len(grid) > _MOST_GRID_ROWS:
         raise UserError(f"the grid has {len(grid):,} rows, and the limit is {_MOST_GRID_ROWS:,}")
     return grid.points(np.arange(len(grid)))
@@ -113,8 +115,8 @@ def _wanted(item: TableInput, required: tuple[str, ...], settings: Mapping[str, 
 def _columns(name: str, source: Any) -> Mapping[str, Any]:
     """From a DataFrame, a dict of columns, or a list of rows."""
     if hasattr(source, "columns") and hasattr(source, "notna"):
-        for header in source.columns[source.columns.duplicated()]:
-            raise UserError(f"{name} has two columns called {header!r}; rename one")
+        if wrong := sorted(source.columns[source.columns.duplicated()]):
+            raise UserError(f"{name} has two columns called {wrong[0]!r}; rename one")
         return {
             c: v.astype(object).where(v.notna(), None) if v.hasnans else v
             for c, v in source.items()

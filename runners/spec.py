@@ -76,7 +76,9 @@ def load_spec(source: SpecSource) -> tuple[Mapping[str, Any], Origin]:
     try:
         given = tomllib.loads(decode(read_bytes(path, megabytes=100)))
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{source} is not valid TOML: {error}") from None
+        is_escape = "hex value" in str(error) or "Unescaped" in str(error)
+        mend = ". In a path, write / for each \\" if is_escape else ""
+        raise UserError(f"{source} is not valid TOML: {error}{mend}") from None
     return given, Origin(str(source), path.stem, path.parent)
 
 

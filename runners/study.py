@@ -84,7 +84,7 @@ class Study:
 
     @property
     def table_names(self) -> list[str]:
-        return ["results"] * self.keeps_rows + [table.name for table in self.tables]
+        return (["results"] if self.keeps_rows else []) + [table.name for table in self.tables]
 
     def exact(self, numbers: Ints) -> Flags:
         """Which of these points leave nothing to chance."""
@@ -147,9 +147,9 @@ def _study(spec: Spec, origin: Origin, found: Found) -> Study:
 
     parameters = model.parameters_for(design)
     grid = build_grid(spec.model_copy(update={"seed": seed}), parameters)
-    for name in {*grid.swept, *(factor.name for factor in model.factors)} & _ANSWER_COLUMNS:
+    if wrong := sorted({*grid.swept, *(factor.name for factor in model.factors)} & _ANSWER_COLUMNS):
         raise UserError(
-            f"tables have their own column {name!r}; give that of {model.name} another name"
+            f"tables have their own column {wrong[0]!r}; give that of {model.name} another name"
         )
     variations = _variations(spec, parameters, grid)
     fixed = {name: value for name, value in grid.fixed.items() if name not in spec.vary}

@@ -13,8 +13,6 @@ from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.block import Labels
 
 _ROWS_AT_ONCE = 2**17
-# A difference this small, relative to the means compared, is rounding error.
-ROUNDING = 1e-13
 
 
 def summary_rows(layout: Layout, totals: Floats) -> Iterator[pa.Table]:
@@ -49,7 +47,7 @@ def claim_rows(layout: Layout, totals: Floats) -> Iterator[pa.Table]:
             difference = moments.mean(parts).sum(axis=1) + comparison.constant
             compared = [means[term.measure].start + term.condition for term in comparison.weights]
             scale = np.abs(reduced[1][:, compared]).max(axis=1)
-            difference[np.abs(difference) <= ROUNDING * scale] = 0
+            difference[np.abs(difference) <= moments.ROUNDING * scale] = 0
             found.append({"difference": difference, **_uncertainty(parts, exact)})
         point, which = np.indices((len(numbers), len(found))).reshape(2, -1)
         columns = layout.point_columns(numbers, point)
@@ -66,7 +64,7 @@ def _uncertainty(parts: Floats, exact: Any) -> dict[str, Any]:
     variance = np.where(np.reshape(exact, (-1, 1)) & (count > 0), 0, variance)
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = variance / count
-        welch = 1 / ((shares / shares.sum(axis=1, keepdims=True)) ** 2 / (count - 1)).sum(axis=1)
+    welch = moments.welch_df(shares.T, count.T)
     return {
         "sd": np.sqrt(variance.mean(axis=1)),
         "standard_error": np.sqrt(shares.sum(axis=1)),

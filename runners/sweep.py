@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from cogsweep.runners.chunks import Chunk, Sizes, missing, tapered
-from cogsweep.runners.cost import Forecast, choose_sizes, could_fill, forecast, free_space
+from cogsweep.runners.cost import choose_sizes
 from cogsweep.runners.executor import Engine, count_workers, open_engine
 from cogsweep.runners.failures import attempt, blamed_on_the_model, successes
 from cogsweep.runners.folder import Folder, check_folder, finished_chunks, open_folder, out_path
+from cogsweep.runners.forecast import Forecast, could_fill, forecast, free_space
 from cogsweep.runners.growth import continuing, fewest_participants
 from cogsweep.runners.manifest import Manifest, describe, read_manifest
 from cogsweep.runners.parquet import Writer
@@ -149,7 +150,7 @@ def _name(study: Study, chunk: Chunk) -> str:
     number = study.order[chunk.places.start : chunk.places.stop]
     values = study.grid.points(number)
     listed = ", ".join(f"{name} = {values[name][0]}" for name in study.grid.swept)
-    return f"point {number[0]}" + f" ({listed})" * bool(listed)
+    return f"point {number[0]}" + (f" ({listed})" if listed else "")
 
 
 def _run_chunk(layout: Layout, folder: Folder, sizes: Sizes, chunk: Chunk) -> tuple[Chunk, Floats]:

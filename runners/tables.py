@@ -3,12 +3,11 @@
 import csv
 import io
 import logging
-import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,17 +19,18 @@ import pyarrow.parquet as pq
 
 from cogsweep.runners.text import decode
 from cogsweep.simcore.cells import Cells, Coder, as_cell, as_cells
-from cogsweep.simcore.errors import UserError, unknown
-from cogsweep.simcore.table import Table, fold
+from cogsweep.simcore.errors import EmptyTableError, MissingColumnError, UserError, unknown
+from cogsweep.simcore.table import Table, fold, says_total
 
 _SEPARATORS = ",\t;|"
 _MOST_TITLE_ROWS = _ROWS_IN_BATCH = 100
 _MOST_TITLE_CHARACTERS = 2**20
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+_UNCLOSED = "a quotation mark is opened here and not closed"
 
 logger = logging.getLogger(__name__)
 
-# Some rows' numbers in their file, and their cells. Python is slow to take rows one at a time.
+# Some rows' numbers, as a spreadsheet shows them, and their cells. Python is slow to take rows one
+# at a time.
 Batch = tuple[Sequence[int], list[list[str]]]
 
 
@@ -89,28 +89,26 @@ def _text_rows(source: str, text: str, separator: str, strict: bool) -> Iterator
     # A StringIO would take four times the memory.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    first = 1
     while True:
         rows: list[list[str]] = []
-        first, problem = reader.line_num + 1, None
+        lines_before, problem = reader.line_num, ""
         try:
             rows.extend(islice(reader, _ROWS_IN_BATCH))
         except csv.Error as error:
-            problem = str(error)
-        numbers: Sequence[int] = range(first, first + len(rows) + 1)
-        if numbers[-1] != reader.line_num + 1:
-            breaks = [len(_LINE_BREAK.findall(" ".join(cells))) for cells in rows]
-            numbers = list(accumulate((1 + count for count in breaks), initial=first))
-            # An unclosed quotation mark takes the rows after it into its cell.
-            for number, cells, count in zip(numbers, rows, breaks, strict=False):
-                if strict and count and _swallowed_rows(cells, separator):
-                    raise UserError(
-                        f"{source}, row {number}: a quotation mark is opened here and not closed"
-                    )
+            problem = (
+                f"row {first + len(rows)}: {_UNCLOSED if 'field limit' in str(error) else error}"
+            )
+        for place, cells in enumerate(rows if reader.line_num - lines_before > len(rows) else ()):
+            if _swallowed_rows(cells, separator):
+                problem = f"row {first + place}: {_UNCLOSED}"
+                break
         if problem and strict:
-            raise UserError(f"{source}, row {numbers[-1]}: {problem}")
+            raise UserError(f"{source}, {problem}")
         if not rows:
             return
-        yield numbers[:-1], rows
+        yield range(first, first + len(rows)), rows
+        first += len(rows)
 
 
 def _first(batches: Iterator[Batch]) -> list[list[str]]:
@@ -118,6 +116,7 @@ def _first(batches: Iterator[Batch]) -> list[list[str]]:
 
 
 def _swallowed_rows(cells: list[str], separator: str) -> bool:
+    """An unclosed quotation mark takes the rows after it into its cell."""
     later_lines = (line for cell in cells for line in cell.splitlines()[1:])
     return any(line.count(separator) >= len(cells) - 1 for line in later_lines)
 
@@ -188,7 +187,7 @@ def _below_header(
     numbers, first = next(batches, ((), []))
     first = [[cell.strip() for cell in cells] for cells in first]
     if not any(map(any, first)):
-        raise UserError(f"{source} is empty")
+        raise EmptyTableError(f"{source} is empty")
     (is_header, known, _), start = _best_header(first, wanted)
     number, header, above = numbers[start], first[start], first[start - 1] if start else []
     if is_header and known < 2 and _width(above) == _width(header) and " " not in "".join(above):
@@ -201,7 +200,7 @@ def _below_header(
     # R's write.table gives the column of row names no header.
     if not decimal_mark and below and all(len(cells) == len(header) + 1 for cells in below):
         is_named = len({cells[0] for cells in below}) == len(below) and all(c[-1] for c in below)
-        header = [""] * (is_named and below[0][0].isdigit()) + header
+        header = ([""] if is_named and below[0][0].isdigit() else []) + header
     table = _build(
         source,
         header,
@@ -222,7 +221,7 @@ def _require_columns(source: str, header: list[str], wanted: Wanted) -> None:
             problem = f"{source} has no column {column!r}; its header seems to be {found}"
             if wanted.only:
                 close = get_close_matches(column, header, n=1)
-                raise UserError(problem + "".join(f". Did you mean {x!r}?" for x in close))
+                raise MissingColumnError(problem + "".join(f". Did you mean {x!r}?" for x in close))
             raise UserError(
                 f'{problem}. Add a header, or name the column in the spec: {{ file = "...", '
                 f'{name} = "..." }}'
@@ -253,22 +252,24 @@ def _build(
     places = _places(source, header, wanted)
     if not places:
         raise UserError(f"{source} has no columns")
-    coders, kept = {name: Coder() for name in places}, array("q")
+    coders, kept, called_total = {name: Coder() for name in places}, array("q"), None
     for batch in batches:
         numbers, rows = _tidied(source, header, *batch)
         kept.extend(numbers)
+        if rows:
+            called_total = numbers[-1] if says_total(rows[-1]) else None
         for name, place in places.items():
             coders[name].add(map(itemgetter(place), rows))
     columns = {name: coder.cells(str.strip) for name, coder in coders.items()}
-    return Table(source, columns, np.array(kept), decimal_mark)
+    return Table(source, columns, np.array(kept), decimal_mark, called_total)
 
 
 def _tidied(source: str, header: list[str], numbers: Sequence[int], rows: list[list[str]]) -> Batch:
     """Rows as wide as the header, less any that are empty or that repeat it."""
-    width = len(header)
+    width, titles = len(header), list(map(_as_title, header))
     if set(map(len, rows)) == {width}:
-        starts = set(map(str.strip, map(itemgetter(0), rows)))
-        if not starts & {"", header[0]}:
+        starts = set(map(itemgetter(0), rows))
+        if not {"", titles[0]} & set(map(_as_title, starts)):
             return numbers, rows
     kept: dict[int, list[str]] = {}
     for number, cells in zip(numbers, rows, strict=True):
@@ -279,8 +280,12 @@ def _tidied(source: str, header: list[str], numbers: Sequence[int], rows: list[l
                     f"{width}; put quotation marks around any value that contains the separator"
                 )
             cells = cells[:width] + [""] * (width - len(cells))
-        first = cells[0].strip()
-        is_header = first == header[0] and width > 1 and [x.strip() for x in cells] == header
-        if not is_header and (first or "".join(cells).strip()):
+        is_header = width > 1 and _as_title(cells[0]) == titles[0]
+        if "".join(cells).strip() and not (is_header and list(map(_as_title, cells)) == titles):
             kept[number] = cells
     return list(kept), list(kept.values())
+
+
+def _as_title(cell: str) -> str:
+    """Files that were joined end to end repeat their header, and perhaps a byte-order mark."""
+    return cell.strip("\N{ZERO WIDTH NO-BREAK SPACE} \t").casefold()

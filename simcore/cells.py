@@ -35,6 +35,9 @@ class Cells:
         cells: list[str] = np.array(self.distinct, object)[self.codes].tolist()
         return cells
 
+    def last(self) -> str:
+        return as_cell(self.values[self.codes[-1]])
+
     def is_empty(self) -> Flags:
         values = self.values
         empty = [not cell for cell in values] if isinstance(values, list) else np.isnan(values)

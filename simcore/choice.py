@@ -6,9 +6,9 @@ Strengths underflow on ordinary inputs, so the rule takes their logarithms.
 import math
 
 from cogsweep.simcore.arrays import Floats
-from cogsweep.simcore.elementary import exp, sigmoid
+from cogsweep.simcore.elementary import exp
 from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import Lanes, load, maximum, spread, store
+from cogsweep.simcore.lanes import load, maximum, spread, store
 
 
 @inline
@@ -30,9 +30,3 @@ def share_rows(strengths: Floats) -> None:
         summed += load(strengths, response)
     for response in range(len(strengths)):
         store(strengths, response, load(strengths, response) / summed)
-
-
-@inline
-def choose_first(log_strength_ratio: Lanes) -> Lanes:
-    """The probability of the first of two responses."""
-    return sigmoid(log_strength_ratio)

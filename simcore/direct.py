@@ -49,8 +49,8 @@ def simulate(
         logger.warning(note)
 
     declared = model.parameters_for(design)
-    for name in parameters.keys() - declared.keys():
-        raise unknown("parameter", name, declared)
+    if wrong := sorted(parameters.keys() - declared.keys()):
+        raise unknown("parameter", wrong[0], declared)
     arrays = {name: declared[name].accept_all(np.asarray(x)) for name, x in parameters.items()}
     try:
         grid = np.broadcast_shapes(*(array.shape for array in arrays.values()))

@@ -98,10 +98,8 @@ def small_sin_cos(angle: Lanes) -> tuple[Lanes, Lanes]:
 def _polynomial(highest_first: tuple[float, ...], x: Lanes) -> Lanes:
     """Of an even number of terms. Odd and even powers are summed apart, to halve the wait."""
     square = x * x
-    odd, even = (
-        highest_first[0] * square + highest_first[2],
-        highest_first[1] * square + highest_first[3],
-    )
+    odd = highest_first[0] * square + highest_first[2]
+    even = highest_first[1] * square + highest_first[3]
     for term in range(4, len(highest_first), 2):
         odd, even = odd * square + highest_first[term], even * square + highest_first[term + 1]
     value: Lanes = odd * x + even

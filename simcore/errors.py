@@ -4,11 +4,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from cogsweep.simcore.wording import first_few
+
 _MOST_LISTED = 24
 
 
 class UserError(ValueError):
     """A mistake in a spec, an input or a request. The message says where, and how to mend it."""
+
+
+class EmptyTableError(UserError):
+    """A file has neither a header nor rows."""
+
+
+class MissingColumnError(UserError):
+    """A table lacks a column that was asked for."""
 
 
 class IncompleteError(RuntimeError):
@@ -23,9 +33,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
         return UserError(f"{problem}; did you mean {by_folded[close[0]]!r}?")
     if not by_folded:
         return UserError(f"{problem}; there are none to choose from")
-    options = list(by_folded.values())
-    more = ", ..." if len(options) > _MOST_LISTED else ""
-    return UserError(f"{problem}; choose from {', '.join(options[:_MOST_LISTED])}{more}")
+    return UserError(f"{problem}; choose from {first_few(by_folded.values(), _MOST_LISTED)}")
 
 
 @contextmanager

@@ -12,7 +12,6 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -21,7 +20,6 @@ from numba.extending import lower_builtin, models, register_jitable, register_mo
 from cogsweep.simcore.arrays import Array
 
 WIDTH = 16
-LANE_NUMBERS = np.arange(float(WIDTH))
 
 Lanes = Array
 Index = Any  # an integer, or a tuple of them

@@ -164,15 +164,24 @@ class Model:
         named: list[Any] = [*self.parameters, *self.factors, *self.measures]
         names = [*_RESERVED, *(each.name.casefold() for each in named)]
         names += [f"{m.name}{ending}".casefold() for m in self.measures for ending in ("_sd", "_n")]
-        for name in (name for name in names if names.count(name) > 1):
-            raise UserError(f"{self.name}: two columns of the results would be called {name!r}")
-        for name in set(self.headline) - {measure.name for measure in self.measures}:
-            raise unknown("headline measure", name, (measure.name for measure in self.measures))
+        if wrong := sorted(name for name in names if names.count(name) > 1):
+            raise UserError(f"{self.name}: two columns of the results would be called {wrong[0]!r}")
+        if wrong := sorted(set(self.headline) - {measure.name for measure in self.measures}):
+            raise unknown("headline measure", wrong[0], (measure.name for measure in self.measures))
         keys = {*_RESERVED[:3], *(each.name for each in named[: -len(self.measures)])}
-        for name in {column.name for table in self.tables for column in table.columns} & keys:
-            raise UserError(f"{self.name}: two columns of a table would be called {name!r}")
+        columns = {column.name for table in self.tables for column in table.columns}
+        if wrong := sorted(columns & keys):
+            raise UserError(f"{self.name}: two columns of a table would be called {wrong[0]!r}")
+        # Each table is a folder, and some file systems ignore letter case.
+        folders = [
+            "results",
+            "inputs",
+            "state",
+            "figures",
+            *(t.name.casefold() for t in self.tables),
+        ]
         for name in (table.name for table in self.tables):
-            if not name.isidentifier() or name in ("results", "inputs", "state", "figures"):
+            if not name.isidentifier() or folders.count(name.casefold()) > 1:
                 raise UserError(f"{self.name}: a table cannot be called {name!r}")
 
     def parameters_for(self, design: Design) -> dict[str, Parameter]:

@@ -10,6 +10,9 @@ from cogsweep.simcore.arrays import Floats, Ints
 from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH, load, maximum, spread, store, where
 
+# A difference this small, relative to the means compared, is rounding error.
+ROUNDING = 1e-13
+
 
 def over_rows(values: Floats) -> Floats:
     """(rows, ...) -> (3, ...)"""
@@ -57,6 +60,12 @@ def mean(moments: Floats) -> Floats:
 def variance(moments: Floats) -> Floats:
     """The sample variance (n - 1); NaN for fewer than two values."""
     return np.asarray(moments[2] / np.where(moments[0] > 1, moments[0] - 1, np.nan))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def welch_df(shares: Floats, counts: Floats) -> Floats:
+    """The degrees of freedom of a sum of means, whose variance / count are on the first axis."""
+    return np.asarray(1 / ((shares / shares.sum(axis=0)) ** 2 / (counts - 1)).sum(axis=0))
 
 
 @jit

@@ -27,20 +27,24 @@ class Table:
     """A user's table as text, which reports mistakes by file and row.
 
     `rows` numbers the rows as their author sees them. `decimal_mark` is "." where the format
-    settles it, and "" where the cells must.
+    settles it, and "" where the cells must. `called_total` is the last row, if any of its cells
+    says so, even in a column that was not kept.
     """
 
     source: str
     columns: Mapping[str, Cells]
     rows: Ints
     decimal_mark: str = "."
+    called_total: int | None = None
 
     @classmethod
     def from_columns(cls, source: str, columns: Mapping[str, Any]) -> "Table":
         cells = {str(name): as_cells(values) for name, values in columns.items()}
         if len(lengths := {len(values) for values in cells.values()}) > 1:
             raise UserError(f"{source}: the columns differ in length")
-        return cls(source, cells, np.arange(max(lengths, default=0)) + 1)
+        count = max(lengths, default=0)
+        is_total = count and says_total(column.last() for column in cells.values())
+        return cls(source, cells, np.arange(count) + 1, called_total=count if is_total else None)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -96,9 +100,7 @@ class Table:
         numbers = (self._parsed(name) if isinstance(cells.values, list) else cells.values)[
             cells.codes
         ]
-        last_row = self.take(np.arange(len(self))[-1:]).columns.values()
-        words = {cell.casefold().rstrip(":") for column in last_row for cell in column.distinct}
-        if len(self) > 2 and words & {"total", "totals", "sum"}:
+        if len(self) > 2 and self.rows[-1] == self.called_total:
             above = sum(numbers[:-1][~np.isnan(numbers[:-1])].tolist())
             if above and math.isclose(numbers[-1], above, rel_tol=1e-4):
                 raise self.error(-1, f"this row totals the {name} of those above it; delete it")
@@ -143,6 +145,10 @@ class Table:
 def fold(header: str) -> str:
     """Headers match whatever their letter case, and with spaces or dashes for underscores."""
     return "_".join(header.casefold().replace("-", " ").split())
+
+
+def says_total(row: Iterable[str]) -> bool:
+    return any(cell.strip().casefold().rstrip(":") in ("total", "totals", "sum") for cell in row)
 
 
 def whole_labels(labels: Collection[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
@@ -95,6 +96,26 @@ def test_an_object_is_known_by_its_code_and_its_constants():
     for other in (with_gain(3), line(lambda block: {"y": block.values("x") + 2})):
         with pytest.raises(UserError, match="the source of line has changed"):
             run({"model": other, "participants": 2}, "out")
+
+
+def test_an_objects_declaration_and_containers_are_part_of_its_source():
+    def made(levels=("lo", "hi"), gains=None):
+        gains = gains or [1, {"k": 2}, pd.Series([3])]
+        return line(
+            lambda block: {"y": np.ones((1, 1, 2)) * gains[0] * gains[1]["k"] * gains[2][0]},
+            factors=[Factor("level", "", levels)],
+        )
+
+    run({"model": made()}, "out")
+    run({"model": made(), "participants": 2}, "out")
+    for change in (
+        {"levels": ["hi", "lo"]},
+        {"gains": [5, {"k": 2}, pd.Series([3])]},
+        {"gains": [1, {"k": 5}, pd.Series([3])]},
+        {"gains": [1, {"k": 2}, pd.Series([5])]},
+    ):
+        with pytest.raises(UserError, match="the source of line has changed"):
+            run({"model": made(**change), "participants": 3}, "out")
 
 
 def variants(gain):

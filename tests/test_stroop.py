@@ -10,7 +10,7 @@ from cogsweep.runners import run
 from cogsweep.simcore import Block, UserError, get_model, simulate
 from cogsweep.simcore.lanes import WIDTH
 from cogsweep.simcore.models.stroop.backpropagation import new_cohort, run_patterns
-from cogsweep.simcore.models.stroop.training import build_networks
+from cogsweep.simcore.models.stroop.shared import networks as build_networks
 
 from naive import streams
 from naive import stroop as naive

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -17,6 +16,7 @@ from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.regions import percent
 from cogsweep.analysis.selection import combinations, select, varying
 from cogsweep.analysis.tables import condition_labels, point_labels
+from cogsweep.simcore.arrays import Array
 from cogsweep.simcore.errors import UserError
 
 _MOST_REGIONS, _MOST_DOTS, _MOST_SAMPLED = 9, 20_000, 4
@@ -32,7 +32,7 @@ def ordering_map(result: Stored, points: pd.DataFrame, note: str) -> Figure:
     shares = shares[shares > 0]
     names, rest = list(shares.index[:_MOST_REGIONS]), shares.iloc[_MOST_REGIONS:].sum()
     labels = [f"{name}  ({percent(shares[name])})" for name in names]
-    labels += [f"other  ({percent(rest)})"] * bool(rest)
+    labels += [f"other  ({percent(rest)})"] if rest else []
     regions = pd.Index(names).get_indexer(pd.Index(points["ordering"]))
     shades = [*style.colours(10)[:7], *style.colours(10)[8:]][: len(names)]  # grey is for the rest
     frame = points.assign(**{_REGION: regions})
@@ -60,46 +60,15 @@ def _map(
     labels: list[str],
     note: str,
 ) -> Figure:
-    """The two most finely swept parameters are the axes. The rest get panels."""
     swept = varying(frame, result.manifest.swept)
     if not swept:
         raise UserError("a map needs more than one point")
-    sampled = [
-        name for name in swept if name in result.manifest.spec.get("sample", {}).get("ranges", {})
-    ]
-    axes_names = sorted(swept, key=lambda n: (frame[n].dtype.kind not in "if", -frame[n].nunique()))
-    colours, rest = np.array(shades), [name for name in swept if name not in sampled]
+    sampled, colours = [name for name in swept if name in result.manifest.sampled], np.array(shades)
     if len(sampled) > 1:
-        frame = frame[frame["point"].isin(frame["point"].unique()[:_MOST_DOTS])]
-        pairs = list(pairs_of(sampled[:_MOST_SAMPLED], 2))
-        frame = pd.concat(frame.assign(**{_PAIR: " " * place}) for place in range(len(pairs)))
-        figure, panels = facets(
-            frame, [*also, *rest, _PAIR], size=(3, 2.8), sharey=False, labels_all=True
-        )
-        for axes, rows in panels:
-            _dots(axes, rows, *pairs[len(rows[_PAIR].iloc[0])], colours)
+        figure = _dot_panels(frame, sampled, also + [n for n in swept if n not in sampled], colours)
     else:
-        x, y, rest = axes_names[0], [*axes_names[1:2], _PAIR][0], axes_names[2:]
-        frame = frame.assign(**{_PAIR: ""})
-        if (
-            frame[x].nunique() * frame[y].nunique() * combinations(frame, rest)
-            > frame["point"].nunique()
-        ):
-            # [[points]] form no grid, so each is a row. What is swept across them stays an axis.
-            chosen = {name for point in result.manifest.spec["points"] for name in point}
-            listed = [name for name in swept if name in chosen]
-            x, *rest = [name for name in axes_names if name not in chosen] or [_LINE]
-            frame = frame.assign(**{_PAIR: point_labels(frame, listed), _LINE: ""})
-            y = _PAIR
-        height = 2.8 if frame[y].dtype.kind in "if" else min(6, 0.7 + 0.3 * frame[y].nunique())
-        width = 3.2 if x == _LINE else 3.2 + 0.06 * frame[_PAIR].str.len().max()
-        figure, panels = facets(frame, [*also, *rest], size=(width, height))
-        for axes, rows in panels:
-            plots.region_map(axes, rows, x, y, _REGION, colours)
-            axes.set(
-                xlabel="" if x == _LINE else style.plain(x),
-                ylabel="" if y == _PAIR else style.plain(y),
-            )
+        listed = {name for point in result.manifest.spec["points"] for name in point}
+        figure = _cell_panels(frame, swept, listed, also, colours)
     handles = [Patch(facecolor=shade, edgecolor="0.5", lw=0.4) for shade in shades[: len(labels)]]
     texts = [textwrap.fill(style.plain(label, longest=600), _LEGEND_WIDTH) for label in labels]
     lines = "\n".join(texts).splitlines()
@@ -113,12 +82,43 @@ def _map(
     return figure
 
 
-def _dots(axes: Axes, rows: pd.DataFrame, x: str, y: str, colours: Any) -> None:
-    area = min(30, max(2, 9000 / len(rows)))
-    axes.scatter(rows[x], rows[y], area, colours[rows[_REGION]], lw=0, rasterized=True)
-    for which, name in (("x", x), ("y", y)):
-        plots.fit_scale(axes, which, rows[name].unique())
-    axes.set(xlabel=style.plain(x), ylabel=style.plain(y))
+def _dot_panels(frame: pd.DataFrame, sampled: list[str], rest: list[str], colours: Array) -> Figure:
+    """A panel for each pair of sampled parameters."""
+    frame = frame[frame["point"].isin(frame["point"].unique()[:_MOST_DOTS])]
+    pairs = {f"{y} against {x}": (x, y) for x, y in pairs_of(sampled[:_MOST_SAMPLED], 2)}
+    frame = pd.concat(frame.assign(**{_PAIR: title}) for title in pairs)
+    figure, panels = facets(frame, [*rest, _PAIR], size=(3, 2.8), sharey=False, labels_all=True)
+    for axes, rows in panels:
+        (x, y), area = pairs[rows[_PAIR].iloc[0]], min(30, max(2, 9000 / len(rows)))
+        axes.scatter(rows[x], rows[y], area, colours[rows[_REGION]], lw=0, rasterized=True)
+        for which, name in (("x", x), ("y", y)):
+            plots.fit_scale(axes, which, rows[name].unique())
+        axes.set(xlabel=style.plain(x), ylabel=style.plain(y))
+    return figure
+
+
+def _cell_panels(
+    frame: pd.DataFrame, swept: list[str], listed: set[str], also: list[str], colours: Array
+) -> Figure:
+    """The two most finely swept parameters are the axes. The rest get panels."""
+    names = sorted(swept, key=lambda n: (frame[n].dtype.kind not in "if", -frame[n].nunique()))
+    frame = frame.assign(**{_PAIR: "", _LINE: ""})
+    x, y, *rest = names if len(names) > 1 else [*names, _PAIR]
+    if (
+        frame[x].nunique() * frame[y].nunique() * combinations(frame, rest)
+        > frame["point"].nunique()
+    ):
+        # The listed [[points]] form no grid, so each is a row. What is swept stays an axis.
+        frame[_PAIR], y = point_labels(frame, [name for name in swept if name in listed]), _PAIR
+        x, *rest = [name for name in names if name not in listed] or [_LINE]
+    height = 2.8 if frame[y].dtype.kind in "if" else min(6, 0.7 + 0.3 * frame[y].nunique())
+    width = 3.2 if x == _LINE else 3.2 + 0.06 * frame[_PAIR].str.len().max()
+    figure, panels = facets(frame, [*also, *rest], size=(width, height))
+    for axes, rows in panels:
+        plots.region_map(axes, rows, x, y, _REGION, colours)
+        axes.set_xlabel("" if x == _LINE else style.plain(x))
+        axes.set_ylabel("" if y == _PAIR else style.plain(y))
+    return figure
 
 
 @style.styled

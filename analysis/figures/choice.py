@@ -41,8 +41,9 @@ def curves(result: Stored, where: dict[str, Any]) -> Figure:
         )
         axes.set(xlabel=style.plain(stimuli.features[0]), ylim=(-0.03, 1.03))
         axes.set_ylabel("probability or activation" if has_sigmoids else "response probability")
-    key = " Solid: probability p. Dotted: activation s." * has_sigmoids
-    style.caption(figure, f"model predictions.{key}{' Triangles: local extrema of p.' * has_peaks}")
+    key = " Solid: probability p. Dotted: activation s." if has_sigmoids else ""
+    key += " Triangles: local extrema of p." if has_peaks else ""
+    style.caption(figure, f"model predictions.{key}")
     return figure
 
 
@@ -80,10 +81,8 @@ def territory(result: Stored, where: dict[str, Any]) -> Figure:
         if "activation" in found and _mark_extrema(axes, result, point, lambda peak: peak.at):
             keys["Triangles are local extrema."] = True
         for category in np.unique(stimuli.category[stimuli.category != UNSTUDIED]):
-            items, marker = (
-                stimuli.values[stimuli.category == category],
-                style.MARKERS[category % 10],
-            )
+            items = stimuli.values[stimuli.category == category]
+            marker = style.MARKERS[category % 10]
             axes.scatter(
                 items[:, 0],
                 items[:, 1],

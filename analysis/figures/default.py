@@ -40,7 +40,7 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         name for name in conditions if name in manifest.factors and frame[name].dtype.kind in "if"
     ]
     along = [name for name in along if frame[name].nunique() >= _FEWEST_FOR_LINE]
-    sampled = varying(frame, manifest.spec.get("sample", {}).get("ranges", {}))
+    sampled = varying(frame, manifest.sampled)
     conditions = [name for name in conditions if sampled or name not in along[:1]]
     beside = telling_columns(result) if len(conditions) == 1 else []
     frame[_CONDITION] = condition_labels(frame, conditions + beside)
@@ -67,10 +67,8 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
     )
     if sampled:
         rest = [name for name in counts if name not in sampled]
-        figure, note = (
-            _scatter(frame, sampled, rest, conditions, quantity),
-            inference.source_note(result),
-        )
+        figure = _scatter(frame, sampled, rest, conditions, quantity)
+        note = inference.source_note(result)
     elif along:
         # Points are told apart by colour while they are few, and otherwise by panels.
         rest = list(counts)
@@ -97,7 +95,7 @@ def default_figure(result: Stored, measure: str | None, where: dict[str, Any]) -
         figure = _bars(frame, list(counts), conditions, quantity, panels_for=list(counts)[:-1])
     style.add_units(figure, manifest.units)
     skips = (frame["n"] < result.summary["n"][frame.index]).any()
-    style.caption(figure, f"{note}.{' Null values are left out.' * int(skips)}")
+    style.caption(figure, f"{note}. Null values are left out." if skips else f"{note}.")
     return figure
 
 
@@ -110,12 +108,8 @@ def _scatter(
     figure, panels = facets(long, [*rest, _POINT], size=(2.8, 2.5))
     palette = style.legend(figure, long[_CONDITION], ", ".join(conditions), "dot")
     for axes, rows in panels:
-        name, colours = (
-            rows[_POINT].iloc[0],
-            np.array([*palette.values()])[
-                pd.Index([*palette]).get_indexer(pd.Index(rows[_CONDITION]))
-            ],
-        )
+        name = rows[_POINT].iloc[0]
+        colours = np.array([palette[condition] for condition in rows[_CONDITION].tolist()])
         area = min(14, max(1.5, 3000 / len(rows)))
         axes.scatter(rows[" value"], rows["mean"], area, colours, lw=0, alpha=0.7, rasterized=True)
         plots.fit_scale(axes, "x", rows[" value"].unique())

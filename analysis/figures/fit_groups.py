@@ -18,8 +18,8 @@ _PANELS = 12
 
 def chosen(fit: StoredFit, rows: pd.DataFrame, where: dict[str, Any]) -> pd.DataFrame:
     known = [name for name in (*fit.by, "candidate", "parameter") if name in rows]
-    for name in where.keys() - set(known):
-        raise unknown("column", name, known)
+    if wrong := sorted(where.keys() - set(known)):
+        raise unknown("column", wrong[0], known)
     return selection.select(rows, where)
 
 

@@ -73,7 +73,7 @@ def predicted(fit: StoredFit, where: dict[str, Any]) -> Figure:
     each = "condition" if fit.manifest.measure_label else "stimulus"
     style.caption(
         figure,
-        f"a dot for each {each}{' and group' * bool(fit.by)}. On the line, the fit is exact.",
+        f"a dot for each {each}{' and group' if fit.by else ''}. On the line, the fit is exact.",
     )
     return figure
 
@@ -115,8 +115,10 @@ def estimates(fit: StoredFit, where: dict[str, Any]) -> Figure:
     names = list(rows["parameter"].unique())
     if "boundary" in names and "parameter" not in where:
         names = ["boundary", "slope"]
-    more = f" The first {_MOST_PARAMETERS} of {len(names)} parameters." * (
-        len(names) > _MOST_PARAMETERS
+    more = (
+        f" The first {_MOST_PARAMETERS} of {len(names)} parameters."
+        if len(names) > _MOST_PARAMETERS
+        else ""
     )
     names = names[:_MOST_PARAMETERS]
     rows = rows[rows["parameter"].isin(names)].assign(group=lambda x: group_titles(fit, x))
@@ -145,11 +147,11 @@ def estimates(fit: StoredFit, where: dict[str, Any]) -> Figure:
         panels[0].set_yticks(range(len(groups)), map(style.plain, groups))
     order = "" if is_named else f", in order of {names[0]}"
     panels[0].set_ylabel(style.plain(", ".join(fit.by) + order))
-    lines = " with 95% bootstrap intervals" * bool(fit.manifest.spec["bootstrap"])
+    lines = " with 95% bootstrap intervals" if fit.manifest.spec["bootstrap"] else ""
     bracketed = not lines and rows["low"].notna().any()
-    lines += ". A line spans the stimuli that a boundary lies between" * bool(bracketed)
+    lines += ". A line spans the stimuli that a boundary lies between" if bracketed else ""
     unsettled = int(rows["estimate"].isna().sum())
-    left_out = f" Not shown: {unsettled:,} that the data do not settle." * bool(unsettled)
+    left_out = f" Not shown: {unsettled:,} that the data do not settle." if unsettled else ""
     style.caption(figure, f"estimates{lines}.{left_out}{more}")
     return figure
 

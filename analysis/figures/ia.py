@@ -34,7 +34,7 @@ def display(text: str) -> Figure:
             axes.add_collection(LineCollection(lines, colors=colours, linewidths=widths))
         lasts = "exposure" if field.cycles is None else f"{field.cycles} cycles"
         axes.set(xlim=(-1.2, slots * _PITCH + 0.3), ylim=(-0.3, 3.3), aspect="equal")
-        axes.set_title(f"{'target, ' * field.is_target}{lasts}")
+        axes.set_title(f"{'target, ' if field.is_target else ''}{lasts}")
         axes.set_axis_off()
     style.caption(figure, "black features are present, grey ones absent, and orange ones unseen.")
     return figure

@@ -76,7 +76,7 @@ def recorded_figure(result: Stored, table: str, y: str | None, where: dict[str, 
                 line[x],
                 line[" y"],
                 label=f" {style.plain(name)}",
-                marker="o" * (len(line) == 1),
+                marker=("o" if len(line) == 1 else ""),
                 **look,
             )
         axes.set(xlabel=labels[x], ylabel=y_label)

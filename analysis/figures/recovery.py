@@ -32,7 +32,11 @@ def parameters(recovered: pd.DataFrame, where: dict[str, Any]) -> Figure:
         axes.axline((low, low), slope=1, color=style.GREY, lw=0.8, zorder=0)
         axes.set(xlim=(low - spare, high + spare), ylim=(low - spare, high + spare), xlabel="true")
         axes.set(title=style.plain(f"{generator}: {name}"), ylabel="recovered")
-    more = f" The first {_MOST_PANELS} of {len(groups)} parameters." * (len(groups) > _MOST_PANELS)
+    more = (
+        f" The first {_MOST_PANELS} of {len(groups)} parameters."
+        if len(groups) > _MOST_PANELS
+        else ""
+    )
     style.caption(
         figure, f"a dot for each simulated data set. The axes leave out the furthest 2%.{more}"
     )

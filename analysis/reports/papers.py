@@ -23,7 +23,8 @@ def paper_page(
 ) -> Page:
     statements = _CHECKED.findall("\n\n".join(sections.values()))
     answer = [
-        " ".join(f"{'FAILS: ' * (mark != 'holds')}{text}".split()) for mark, text in statements
+        " ".join(f"{'' if mark == 'holds' else 'FAILS: '}{text}".split())
+        for mark, text in statements
     ]
     parts = {heading: list(map(_block, text.split("\n\n"))) for heading, text in sections.items()}
     parts["Figures"] = [Picture(key, figure) for key, figure in figures.items()]

@@ -21,6 +21,7 @@ from cogsweep.analysis.views import view_of
 from cogsweep.runners.manifest import Header
 from cogsweep.simcore.arrays import Ints
 from cogsweep.simcore.errors import UserError
+from cogsweep.simcore.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +47,7 @@ def run_page(result: Result) -> Page:
         with suppress(UserError):
             sentence, blocks = _orders(result, spaced)
             answer, where = [*answer, sentence], where + blocks
-    if spec.get("sample", {}).get("method") == "saltelli":
+    if manifest.is_saltelli:
         with suppress(UserError):
             table = sensitivity.indices(result, None, {})
             totals = table.groupby("parameter")["total"].mean().dropna()
@@ -59,15 +60,13 @@ def run_page(result: Result) -> Page:
     figures = _figures(result, drawn)
     thinned = [] if spaced is None else [f"This page's figures draw {len(spaced):,} of the points."]
     parts = {
-        "Means": [*result.sections(rows=_MOST_ROWS), *_drawn(figures), *thinned],
+        "Means": [*result.first_sections(_MOST_ROWS), *_drawn(figures), *thinned],
         "Where each result holds": where,
         "What drives it": drivers,
         "To repeat this": repeating(manifest, "run"),
     }
-    people = f"{spec['participants']:,} simulated participant{'s' * (spec['participants'] > 1)}"
-    subtitle = (
-        f"{spec['model']}: {people} at {manifest.points:,} point{'s' * (manifest.points > 1)}."
-    )
+    people = counted(spec["participants"], "simulated participant")
+    subtitle = f"{spec['model']}: {people} at {counted(manifest.points, 'point')}."
     return Page(manifest.name, subtitle, answer or [_span(result)], parts)
 
 
@@ -114,7 +113,7 @@ def fit_page(fit: Fit) -> Page:
 
     table, groups = fit.table().sort_values("aic"), fit.manifest.groups
     comparison, best = fit_tables.comparison_section(fit), table.iloc[0]
-    answer = [note for note in comparison[1] if note.startswith("Lowest")]
+    answer = fit_tables.lowest(table)
     if answer and groups > 1:
         answer.append(
             f"{best['candidate']} has the lowest AIC in {best['wins']:,} of {groups:,} groups."
@@ -124,15 +123,15 @@ def fit_page(fit: Fit) -> Page:
     medians = medians[~medians.index.str.match("[bw]_")] if "boundary" in medians else medians[:8]
     if len(medians):
         values = ", ".join(f"{name} = {x:.4g}" for name, x in medians.items())
-        answer.append(f"{best['candidate']}'s {'median ' * (groups > 1)}estimates: {values}.")
+        kind = "median estimates" if groups > 1 else "estimates"
+        answer.append(f"{best['candidate']}'s {kind}: {values}.")
     if doubtful := int((~fit.fits["status"].isin(["ok", "at_bound"])).sum()):
         answer.append(
             f"{doubtful:,} of {len(fit.fits):,} fits leave something unsettled; see their notes."
         )
     estimates: list[Block] = list(fit_tables.estimate_sections(fit, _MOST_GROUPS))
-    estimates += [f"These are the first {_MOST_GROUPS} of {groups:,} groups."] * (
-        groups > _MOST_GROUPS
-    )
+    if groups > _MOST_GROUPS:
+        estimates.append(f"These are the first {_MOST_GROUPS} of {groups:,} groups.")
     parts: dict[str, list[Block]] = {
         "Comparison": [comparison],
         "Figures": _drawn({kind: partial(fit.figure, kind) for kind in fits.kinds(fit)}),
@@ -140,12 +139,9 @@ def fit_page(fit: Fit) -> Page:
         "The data": list(fit.manifest.notes),
         "To repeat this": repeating(fit.manifest, "fit"),
     }
-    subtitle = f"A fit of {', '.join(fit.candidates)}" + f" to each {' and '.join(fit.by)}" * bool(
-        fit.by
-    )
-    return Page(
-        fit.manifest.name, f"{subtitle}.", answer or [f"RMSE is {best['rmse']:.4g}."], parts
-    )
+    each = f" to each {' and '.join(fit.by)}" if fit.by else ""
+    subtitle = f"A fit of {', '.join(fit.candidates)}{each}."
+    return Page(fit.manifest.name, subtitle, answer or [f"RMSE is {best['rmse']:.4g}."], parts)
 
 
 def recovery_page(recovery: Recovery) -> Page:
@@ -159,7 +155,7 @@ def recovery_page(recovery: Recovery) -> Page:
         f"{n} is recovered with an RMSE of {x:.3g}."
         for n, x in zip(table["parameter"][:8], table["rmse"], strict=False)
     ]
-    kinds = ["confusion"] * (len(names) > 1) + ["parameters"]
+    kinds = ["confusion", "parameters"] if len(names) > 1 else ["parameters"]
     parts: dict[str, list[Block]] = {
         "Tables": list(recovery.sections()),
         "Figures": _drawn({kind: partial(recovery.figure, kind) for kind in kinds}),
@@ -177,7 +173,7 @@ def repeating(manifest: Header, command: str) -> list[Block]:
         if f"model-{holder.get('model', '').rpartition(':')[0]}" in hashes:
             holder["model"] = f"model-{holder['model']}"
     option = f" --replicates {spec.pop('replicates')}" if "replicates" in spec else ""
-    beside = " in the result folder's inputs/" * bool(hashes)
+    beside = " in the result folder's inputs/" if hashes else ""
     versions = ", ".join(f"{name} {number}" for name, number in manifest.versions.items())
     blocks: list[Block] = [
         f"Save this as spec.toml{beside}, and run: cogsweep {command} spec.toml{option}",
@@ -185,7 +181,7 @@ def repeating(manifest: Header, command: str) -> list[Block]:
         f"Made with {versions}.",
     ]
     names = list(hashes)[:_MOST_HASHES]
-    more = [f"manifest.json has all {len(hashes):,}."] * (len(hashes) > _MOST_HASHES)
+    more = [f"manifest.json has all {len(hashes):,}."] if len(hashes) > _MOST_HASHES else []
     files = [Printed("input", names), Printed("SHA-256", [hashes[name] for name in names])], more
     return [*blocks, files] if hashes else blocks
 
@@ -204,7 +200,9 @@ def _claim_answers(result: Result) -> Iterator[str]:
     texts, points = result.manifest.spec["claims"], result.manifest.points
     if texts and points == 1:
         for row in result.claims().to_dict("records"):
-            margin = f" The margin is {row['difference']:+.3g}." * (row["verdict"] != "no data")
+            margin = (
+                f" The margin is {row['difference']:+.3g}." if row["verdict"] != "no data" else ""
+            )
             yield f"{row['claim']} ({texts[row['claim']]}): {row['verdict']}.{margin}"
     elif texts:
         for row in result.claim_shares().to_dict("records"):
@@ -220,7 +218,8 @@ def _span(result: Result) -> str:
     ends = means.loc[[means["mean"].idxmin(), means["mean"].idxmax()]]
     places = condition_labels(ends, [*result.manifest.swept, *result.manifest.conditions], ", ")
     low, high = (
-        f"{label(x)}" + f" ({at})" * bool(at) for x, at in zip(ends["mean"], places, strict=True)
+        f"{label(x)}" + (f" ({at})" if at else "")
+        for x, at in zip(ends["mean"], places, strict=True)
     )
     return f"{name} runs from {low} to {high}."
 

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cogsweep.analysis.figures import ia, style
-from cogsweep.analysis.reproduce import Paper, Results, checked, table_of
+from cogsweep.analysis.reproduction import Paper, Results, checked, table_of
 
 _STABLE = 0.001
 _USUAL, _WEAK = 0.15, 0.005  # feature_inhibition

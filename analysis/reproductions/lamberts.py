@@ -5,7 +5,7 @@ from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 
 from cogsweep.analysis.figures import checkerboard, plots, style
-from cogsweep.analysis.reproduce import Paper, Results, checked, table_of
+from cogsweep.analysis.reproduction import Paper, Results, checked, table_of
 
 
 def _introduction(_: Results) -> str:

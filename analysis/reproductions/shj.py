@@ -4,7 +4,7 @@ import pandas as pd
 from scipy.stats import ttest_rel
 
 from cogsweep.analysis.formats import write_frame
-from cogsweep.analysis.reproduce import Paper, Results, checked
+from cogsweep.analysis.reproduction import Paper, Results, checked
 
 _MIDDLE = "III", "IV", "V"
 

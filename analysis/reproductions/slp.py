@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from cogsweep.analysis import geometry
 from cogsweep.analysis.figures import style
 from cogsweep.analysis.formats import Printed, as_text
-from cogsweep.analysis.reproduce import Paper, Results, checked
+from cogsweep.analysis.reproduction import Paper, Results, checked
 from cogsweep.simcore.arrays import Floats
 
 _PANELS = "abcde"

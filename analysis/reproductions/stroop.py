@@ -8,7 +8,7 @@ from cogsweep import data
 from cogsweep.analysis import inference
 from cogsweep.analysis.figures import plots, style
 from cogsweep.analysis.formats import Printed, as_text
-from cogsweep.analysis.reproduce import Paper, Results, checked
+from cogsweep.analysis.reproduction import Paper, Results, checked
 from cogsweep.analysis.result import Result
 from cogsweep.simcore.arrays import Floats
 from cogsweep.simcore.models.stroop.network import COLORS, CONGRUENCES, TASKS

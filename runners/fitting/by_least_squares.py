@@ -68,8 +68,8 @@ class ByLeastSquares:
         if is_off_scale:
             note = f"The model's means are about {sizes[0]:.3g}, and the data's {sizes[1]:.3g}."
             note += " Are the units the same?"
-        for rival in problem.rivals(solutions)[:1]:
-            values = zip(axes, problem.numbers(rival.position[None])[0], strict=True)
+        if rivals := problem.rivals(solutions):
+            values = zip(axes, problem.numbers(rivals[0].position[None])[0], strict=True)
             listed = ", ".join(f"{axis.parameter.name} = {axis.text(x)}" for axis, x in values)
             note = (
                 f"{note} Another fit is as good: {listed}. Choose between them with bounds.".strip()
@@ -175,8 +175,8 @@ def predictions_of(
     if "free" not in candidate.model_fields_set:
         raise UserError('list the parameters to fit, as in free = ["c"]; or free = [] for none')
     candidate = checked(candidate, parameters)
-    for name in candidate.bounds.keys() - candidate.free:
-        raise UserError(f"{name} has bounds but is not free")
+    if wrong := sorted(candidate.bounds.keys() - candidate.free):
+        raise UserError(f"{wrong[0]} has bounds but is not free")
     if len(candidate.free) > _MOST_FREE:
         raise UserError(f"it has {len(candidate.free)} free parameters; the limit is {_MOST_FREE}")
     held = {name: x for name, x in study.grid.fixed.items() if name not in candidate.free}

@@ -16,7 +16,7 @@ from cogsweep.simcore.block import Labels
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.fitting.diagnosis import Status
 from cogsweep.simcore.fitting.estimation import Estimated, estimate, problems_at_once
-from cogsweep.simcore.fitting.likelihood import Likelihood, Request
+from cogsweep.simcore.fitting.likelihood import BOUNDARY, DERIVED, Likelihood, Request
 from cogsweep.simcore.model import Design, Model
 
 _MOST_FOLDS = 20_000
@@ -59,7 +59,7 @@ class ByLikelihood:
         if model.is_one_curve and spec.data.log:
             with np.errstate(over="ignore"):
                 for values in (found.estimate, found.low, found.high, found.fitted.reached):
-                    values[:, -2] = np.exp(values[:, -2])
+                    values[:, BOUNDARY] = np.exp(values[:, BOUNDARY])
                 found.fitted.bracket[:] = np.exp(found.fitted.bracket)
         tables = {
             "fits": self._fits(groups, found, data[1], data[2]),
@@ -70,7 +70,7 @@ class ByLikelihood:
 
     @cached_property
     def _names(self) -> list[str]:
-        return [*self.likelihood.names, *("boundary", "slope") * self.likelihood.is_one_curve]
+        return [*self.likelihood.names, *(DERIVED if self.likelihood.is_one_curve else ())]
 
     @cached_property
     def _is_free(self) -> Array:
@@ -102,7 +102,9 @@ class ByLikelihood:
         texts: dict[str, int] = {}
         codes = np.full(len(counts), -1)
         is_curve = self.likelihood.is_one_curve
-        has_none = np.isnan(found.estimate[:, -2]) & is_curve & (fitted.status <= Status.AT_BOUND)
+        has_none = (
+            np.isnan(found.estimate[:, BOUNDARY]) & is_curve & (fitted.status <= Status.AT_BOUND)
+        )
         for place in np.flatnonzero((fitted.status != Status.OK) | has_none).tolist():
             status, is_bracketed = int(fitted.status[place]), not np.isnan(fitted.bracket[0, place])
             # A bracketed boundary has a sentence of its own.
@@ -115,7 +117,7 @@ class ByLikelihood:
                 )
             text = [
                 general[key],
-                "The curve does not pass 50% near the stimuli." * has_none[place].item(),
+                "The curve does not pass 50% near the stimuli." if has_none[place] else "",
             ]
             if is_bracketed:
                 is_mixed = status == Status.SEPARATED and bool(counts[place].all(axis=1).any())

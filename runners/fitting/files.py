@@ -16,7 +16,7 @@ from cogsweep.runners.sources import MOST_MEGABYTES, take_table
 from cogsweep.runners.tables import Wanted
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.block import Labels
-from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.errors import EmptyTableError, MissingColumnError, UserError, unknown
 from cogsweep.simcore.table import MISSING, Table, fold, whole_labels
 
 # Spelt exactly so: `na` is a syllable, and `.` is a key.
@@ -28,7 +28,7 @@ _MOST_FILES = 100_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class DataRows:
     """Tables laid end to end. `copies` is for the result folder, and `described` names them."""
 
     tables: Sequence[Table]
@@ -94,7 +94,7 @@ class Rows:
 
 def read_rows(
     data: DataSpec, folder: Path, required: Iterable[str], optional: Iterable[str] = ()
-) -> Rows:
+) -> DataRows:
     """A column in both tables is taken from the data, unless it is a feature."""
     needed, spare = _by_key(required), _by_key(optional)
     stimuli, copies, described = None, {}, {}
@@ -109,23 +109,34 @@ def read_rows(
         spare |= {key: needed.pop(key) for key in stimuli.columns if key in needed}
         needed |= _by_key([join])
 
-    sources, tables = _sources(data.file, folder), []
+    sources, tables, notes = _sources(data.file, folder), [], []
     if "" not in sources:
         needed.pop(SOURCE_FILE, None)
     for number, (name, source) in enumerate(sources.items(), start=1):
         stem = f"data-{number}-{Path(name).stem[:100]}" if name else "data"
         wanted = Wanted(needed, spare, only=True)
-        table, copy, copies[copy] = take_table(stem, source, folder, wanted, data.sheet)
+        try:
+            table, copy, copies[copy] = take_table(stem, source, folder, wanted, data.sheet)
+        except EmptyTableError:
+            if not name:
+                raise
+            notes.append(f"Left out {name}, which is empty.")
+            continue
+        except MissingColumnError as error:
+            if len(sources) == 1:
+                raise
+            mend = "If its session was broken off before the trials, move it away from the others"
+            raise UserError(f"{error}. {mend}".replace("?.", "?")) from None
         tables.append(table.with_column(SOURCE_FILE, [name] * len(table)) if name else table)
         described.setdefault("file", {})[name] = copy
+    if not any(map(len, tables)):
+        raise UserError(f"{tables[0].source if tables else data.file} has no rows")
     described["file"] = described["file"].get("", described["file"])
-    rows = Rows(tables, copies, described)
-    if not len(rows):
-        raise UserError(f"{tables[0].source} has no rows")
+    rows = DataRows(tables, copies, described, notes=notes)
     return _joined(rows, stimuli, join, data.by) if stimuli is not None else rows
 
 
-def refuse_unmatched(rows: Rows, join: str, needed: Flags) -> None:
+def refuse_unmatched(rows: DataRows, join: str, needed: Flags) -> None:
     """Rows that name no stimulus are instructions. One that names an unknown one is a mistake."""
     if rows.stimuli is not None:
         names = rows.labels(join)
@@ -171,7 +182,7 @@ def _sources(file: Any, folder: Path) -> dict[str, Any]:
     return {name: root / name for name in names}
 
 
-def _joined(rows: Rows, stimuli: Table, join: str, by: Sequence[str]) -> Rows:
+def _joined(rows: DataRows, stimuli: Table, join: str, by: Sequence[str]) -> DataRows:
     """The stimuli may differ between groups, if their table has `by` columns too."""
     keys = [join, *(n for n in by if fold(n) in stimuli and fold(n) in rows.tables[0])]
     together = [in_order(_cells(stimuli, key), rows.labels(key)).codes for key in keys]
@@ -180,8 +191,8 @@ def _joined(rows: Rows, stimuli: Table, join: str, by: Sequence[str]) -> Rows:
     row_of = np.full(code.max() + 1, -1)
     named = np.flatnonzero(~stimuli.cells(fold(join)).is_empty())
     row_of[own[named]] = named
-    for index in named[row_of[own[named]] != named][:1].tolist():
-        again = stimuli.rows[row_of[own[index]]]
-        name = stimuli.text(fold(join))[index]
+    if repeated := named[row_of[own[named]] != named].tolist():
+        index = repeated[0]
+        name, again = stimuli.text(fold(join))[index], stimuli.rows[row_of[own[index]]]
         raise stimuli.error(index, f"{join} {name!r} is also on row {again}; give each one row")
     return replace(rows, stimuli=stimuli, match=row_of[wanted])

@@ -12,7 +12,7 @@ from typing import Any
 from cogsweep.runners.chunks import Chunk, missing, stopwatch
 from cogsweep.runners.executor import Engine, count_workers, execute, open_engine
 from cogsweep.runners.failures import Failure, attempt, blamed_on_the_model, successes
-from cogsweep.runners.fitting.output import Crew
+from cogsweep.runners.fitting.output import Candidate, Crew
 from cogsweep.runners.fitting.plan import Plan, build_plan
 from cogsweep.runners.folder import Folder, check_folder, open_folder, out_path
 from cogsweep.runners.parquet import Writer
@@ -69,35 +69,42 @@ def run_plan(
             return path
         finished, groups = [receipt.chunk for receipt in folder.recover()], plan.manifest.groups
         folder.keep_inputs(plan.files)
-        gaps = [
-            Chunk(range(number, number + 1), gap.places)
-            for number in range(len(plan.candidates))
-            for gap in missing(
-                Chunk(range(1), range(groups)),
-                [Chunk(range(1), done.places) for done in finished if number in done.participants],
-            )
-        ]
+        gaps = _missing(plan, finished)
         cells, done = groups * len(plan.candidates), sum(chunk.cells for chunk in finished)
         with show_progress(plan.manifest.name, cells, done, progress) as advance:
-            tally = _Tally(advance)
+            bar = _Progress(advance)
             outcomes = (_here if scheduler is None else _on_cluster)(
-                plan, folder, gaps, engine, tally
+                plan, folder, gaps, engine, bar
             )
             for chunk in successes(outcomes, partial(_name, plan), "fit"):
-                tally.finish(chunk)
+                bar.finish(chunk)
         folder.finish([])
     logger.info(f"Wrote {path} in {time.perf_counter() - start:.1f} s.")
     return path
 
 
-class _Tally:
+def _missing(plan: Plan, finished: list[Chunk]) -> list[Chunk]:
+    """A fit's chunk has one candidate where a run's has participants, and groups for points."""
+    whole = Chunk(range(len(plan.candidates)), range(plan.manifest.groups))
+    return [
+        Chunk(range(number, number + 1), gap.places)
+        for gap in missing(whole, finished)
+        for number in gap.participants
+    ]
+
+
+def _candidate_of(plan: Plan, chunk: Chunk) -> Candidate:
+    return plan.candidates[chunk.participants.start]
+
+
+class _Progress:
     """Moves the progress bar during a long chunk. A copy in another process does nothing."""
 
     def __init__(self, advance: Callable[[float], None] = lambda amount: None) -> None:
         self.advance, self.told = advance, defaultdict[Chunk, float](float)
 
-    def __reduce__(self) -> tuple[type["_Tally"], tuple[()]]:
-        return _Tally, ()
+    def __reduce__(self) -> tuple[type["_Progress"], tuple[()]]:
+        return _Progress, ()
 
     def add(self, chunk: Chunk, share: float) -> None:
         self.told[chunk] += share
@@ -107,9 +114,11 @@ class _Tally:
         self.advance(chunk.cells - self.told.pop(chunk, 0))
 
 
-def _here(plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, tally: _Tally) -> Outcomes:
+def _here(
+    plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, bar: _Progress
+) -> Outcomes:
     """The first few groups show how many make a chunk. Too few to share out share the cores."""
-    workers, work = engine.workers, partial(_fit_chunk, plan, folder, tally)
+    workers, work = engine.workers, partial(_fit_chunk, plan, folder, bar)
     for candidate, places in gaps:
         size, seconds = 1, 0.0
         while places and (not seconds or len(places) < workers):
@@ -125,24 +134,24 @@ def _here(plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, tally: 
 
 
 def _on_cluster(
-    plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, tally: _Tally
+    plan: Plan, folder: Folder, gaps: list[Chunk], engine: Engine, bar: _Progress
 ) -> Outcomes:
     size = math.ceil(plan.manifest.groups / (_CHUNKS_PER_WORKER * engine.workers))
     chunks = (chunk for gap in gaps for chunk in gap.cut(size, size))
-    work = partial(attempt, partial(_fit_chunk, plan, folder, tally, 1))
+    work = partial(attempt, partial(_fit_chunk, plan, folder, bar, 1))
     return engine.run(work, chunks, folder.scratch)
 
 
 def _name(plan: Plan, chunk: Chunk) -> str:
-    candidate = plan.candidates[chunk.participants.start]
+    candidate = _candidate_of(plan, chunk)
     group, naming = candidate.order[chunk.places.start], candidate.naming
     listed = ", ".join(f"{name} = {labels[group]}" for name, labels in naming.groups.items())
-    return naming.candidate + f" ({listed})" * bool(listed)
+    return naming.candidate + (f" ({listed})" if listed else "")
 
 
-def _fit_chunk(plan: Plan, folder: Folder, tally: _Tally, workers: int, chunk: Chunk) -> Chunk:
-    candidate = plan.candidates[chunk.participants.start]
-    crew = Crew(partial(spread, workers), workers, partial(tally.add, chunk))
+def _fit_chunk(plan: Plan, folder: Folder, bar: _Progress, workers: int, chunk: Chunk) -> Chunk:
+    candidate = _candidate_of(plan, chunk)
+    crew = Crew(partial(in_parallel, workers), workers, partial(bar.add, chunk))
     with blamed_on_the_model():
         tables = candidate.fit(candidate.order[chunk.places.start : chunk.places.stop], crew)
     with folder.drafting() as drafts:
@@ -153,7 +162,7 @@ def _fit_chunk(plan: Plan, folder: Folder, tally: _Tally, workers: int, chunk: C
     return chunk
 
 
-def spread(workers: int, work: Callable[[slice], None], pieces: list[slice]) -> None:
+def in_parallel(workers: int, work: Callable[[slice], None], pieces: list[slice]) -> None:
     if min(workers, len(pieces)) < 2:
         one_by_one(work, pieces)
     else:

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from cogsweep.runners.codes import combined, having, in_order, present
-from cogsweep.runners.fitting.files import Rows
+from cogsweep.runners.fitting.files import DataRows
 from cogsweep.simcore.arrays import Array, Flags, Ints
 from cogsweep.simcore.block import Labels
 from cogsweep.simcore.cells import as_cell
 from cogsweep.simcore.errors import UserError, located, unknown
 from cogsweep.simcore.table import case_twins
+from cogsweep.simcore.wording import first_few
 
 
-def chosen(rows: Rows, choice: Mapping[str, Sequence[Any]]) -> Flags:
+def chosen(rows: DataRows, choice: Mapping[str, Sequence[Any]]) -> Flags:
     """The rows that have one of the listed values in each of the columns."""
     kept = np.ones(len(rows), bool)
     for name, values in choice.items():
@@ -36,14 +37,14 @@ def chosen(rows: Rows, choice: Mapping[str, Sequence[Any]]) -> Flags:
     return kept
 
 
-def selected(rows: Rows, where: Mapping[str, Sequence[Any]]) -> Flags:
+def selected(rows: DataRows, where: Mapping[str, Sequence[Any]]) -> Flags:
     """`chosen`, with a note of the values that are left out, in case one is a slip."""
     kept = np.ones(len(rows), bool)
     for name, values in where.items():
         with located("where"):
             dropped = ~chosen(rows, {name: values})
         others = present(rows.labels(name), kept & dropped)
-        listed = ", ".join(repr(label[:30]) for label in others[:5]) + ", ..." * (len(others) > 5)
+        listed = first_few((repr(label[:30]) for label in others), 5)
         kept = rows.leave_out(kept, dropped, f"where {name} is {listed}")
     return kept
 
@@ -53,7 +54,7 @@ def counterbalancing(labels: Mapping[str, Any]) -> list[str]:
     return [name for name, value in labels.items() if isinstance(value, Mapping)]
 
 
-def renamed(rows: Rows, column: Labels, labels: Mapping[str, Any], needed: Flags) -> Labels:
+def renamed(rows: DataRows, column: Labels, labels: Mapping[str, Any], needed: Flags) -> Labels:
     """Apply `labels`: old = "new" for every row, and column.value.old = "new" for some."""
     common = _plain({old: new for old, new in labels.items() if not isinstance(new, Mapping)})
     final = [common.get(label, label) for label in column.labels]
@@ -86,7 +87,7 @@ def label_names(labels: Mapping[str, Any]) -> dict[str, set[str]]:
     return names
 
 
-def groups_of(rows: Rows, by: Sequence[str], kept: Flags) -> tuple[Ints, dict[str, Array]]:
+def groups_of(rows: DataRows, by: Sequence[str], kept: Flags) -> tuple[Ints, dict[str, Array]]:
     """Each row's group, or -1 if no kept row is in it; and each group's labels."""
     columns = {name: rows.labels(name) for name in by}
     for name, column in columns.items():

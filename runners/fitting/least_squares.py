@@ -84,6 +84,9 @@ class Problem:
             ):
                 starts.append(start)
         best, *others = sorted(map(self.refine, starts), key=lambda found: found.squares)
+        # Two exact fits can be told from one only at full precision.
+        near = len(self.targets) * (10 * _ROUGH_PRECISION * np.abs(self.targets).max()) ** 2
+        others = [self.refine(x.position, _PRECISION) if x.squares < near else x for x in others]
         return [self.refine(best.position, _PRECISION), *others]
 
     def distance(self, position: Floats, other: Floats) -> float:

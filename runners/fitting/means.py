@@ -8,13 +8,14 @@ import numpy as np
 from cogsweep.runners.codes import combined, having, relabelled
 from cogsweep.runners.conditions import Conditions
 from cogsweep.runners.fitting import labels
-from cogsweep.runners.fitting.files import Rows, read_rows
+from cogsweep.runners.fitting.files import DataRows, read_rows
 from cogsweep.runners.fitting.spec import FitSpec
 from cogsweep.simcore import moments
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.block import Labels
-from cogsweep.simcore.errors import UserError, unknown
+from cogsweep.simcore.errors import MissingColumnError, UserError, unknown
 from cogsweep.simcore.table import MISSING
+from cogsweep.simcore.wording import first_few
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,17 @@ class Means:
 
 def read_means(
     spec: FitSpec, conditions: Conditions, parameters: Iterable[str]
-) -> tuple[Means, Rows]:
+) -> tuple[Means, DataRows]:
     data, measure = spec.data, spec.data.measure or ""
-    for name in data.columns.keys() - {measure, *conditions.by}:
-        raise UserError(f"columns: {unknown('name', name, [measure, *conditions.by])}")
+    if odd := sorted(data.columns.keys() - {measure, *conditions.by}):
+        raise UserError(f"columns: {unknown('name', odd[0], [measure, *conditions.by])}")
     header = {name: data.columns.get(name, name) for name in (measure, *conditions.by)}
     required = [*header.values(), *data.by, *data.where, *labels.counterbalancing(data.labels)]
     try:
         rows = read_rows(data, spec.origin.folder, required, parameters)
-    except UserError as error:
-        mend = f'. Add it, or name its header, as in columns = {{ {measure} = "..." }}'
-        raise UserError(f"{error}{mend * ('no column' in str(error))}".replace("?.", "?")) from None
+    except MissingColumnError as error:
+        mend = f'Add it, or name its header, as in columns = {{ {measure} = "..." }}'
+        raise UserError(f"{error}. {mend}".replace("?.", "?")) from None
     kept = labels.selected(rows, data.where)
     for name in parameters:
         if rows.has(name) and name not in header.values():
@@ -67,10 +68,10 @@ def read_means(
         known = set(levels)
         if (wrong := kept & ~having(final, known.__contains__)).any():
             # No guess at what was meant: the nearest level to "incongruent" is "congruent".
-            label, more = final.labels[final.codes[wrong.argmax()]], ", ..." * (len(known) > 12)
+            label = final.labels[final.codes[wrong.argmax()]]
             rows.refuse(
                 wrong,
-                f"unknown {name} {label!r}; the model has {', '.join(sorted(known)[:12])}{more}. "
+                f"unknown {name} {label!r}; the model has {first_few(sorted(known), 12)}. "
                 "Rename it under labels, or leave it out with where",
             )
         places.append(final.decode())

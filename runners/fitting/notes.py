@@ -32,7 +32,7 @@ def explain(status: int, names: Sequence[str], usable: Flags, at_bound: Flags, t
             "No better than logistic regression: only differences between responses mean anything."
         ],
         Status.SEPARATED: ["Responses do not overlap, so the best fit is at infinity."]
-        + [can_use] * bool(usable.any()),
+        + ([can_use] if usable.any() else []),
         Status.NOT_CONVERGED: [
             f"The search was still gaining after {tried}; no estimate is given."
         ],

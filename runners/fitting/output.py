@@ -89,7 +89,7 @@ class Naming:
         return self.table(
             groups,
             owner,
-            {"parameter": Labels(which, names), **flat, "free": np.array(free)[which]},
+            {"parameter": Labels(which, names), **flat, "free": np.array(free, bool)[which]},
         )
 
 

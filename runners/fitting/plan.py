@@ -9,7 +9,7 @@ from typing import Any
 from cogsweep.runners.chunks import Chunk
 from cogsweep.runners.fitting.by_least_squares import ByLeastSquares, predictions_of
 from cogsweep.runners.fitting.by_likelihood import by_likelihood, likelihood_of
-from cogsweep.runners.fitting.files import Rows
+from cogsweep.runners.fitting.files import DataRows
 from cogsweep.runners.fitting.means import read_means
 from cogsweep.runners.fitting.output import Candidate, Naming, refuse_clashes
 from cogsweep.runners.fitting.spec import CandidateSpec, FitSpec, read_fit_spec
@@ -65,7 +65,7 @@ def _for_responses(spec: FitSpec, models: dict[str, Found]) -> Plan:
         candidates.append(candidate)
         rows.notes.extend(f"[candidates.{name}] {x}" for x in candidate.likelihood.cautions())
     described = _describe(spec, rows, models, checked)
-    tables = _TABLES + ["studied"] * has_memory
+    tables = _TABLES + (["studied"] if has_memory else [])
     details = {"groups": len(responses), "responses": responses.names, "tables": tables}
     return _plan(spec, candidates, rows, rows.copies, models, described, details)
 
@@ -90,8 +90,8 @@ def _for_means(spec: FitSpec, models: dict[str, Found]) -> Plan:
         means, rows = read_means(spec, first.conditions, numeric)
     if spec.participants == 1 and not all(each.study.is_exact for each in predictions.values()):
         rows.notes.append(
-            "The predictions are those of one simulated participant, chance and all. For the "
-            "model's own means, set participants = 100 or more."
+            "The predictions are those of one simulated participant. If chance plays a part in the "
+            "model, set participants = 100 or more."
         )
     candidates: list[Candidate] = [
         ByLeastSquares(spec, Naming(name, models[name].name, means.groups, spec.seed), means, each)
@@ -112,7 +112,7 @@ def _for_means(spec: FitSpec, models: dict[str, Found]) -> Plan:
 
 
 def _describe(
-    spec: FitSpec, rows: Rows, models: dict[str, Found], checked: dict[str, CandidateSpec]
+    spec: FitSpec, rows: DataRows, models: dict[str, Found], checked: dict[str, CandidateSpec]
 ) -> dict[str, Any]:
     """The spec with every default filled in, as JSON holds it."""
     data = spec.data.model_copy(update={"stimuli": None} | rows.described)
@@ -131,7 +131,7 @@ def _describe(
 def _plan(
     spec: FitSpec,
     candidates: list[Candidate],
-    rows: Rows,
+    rows: DataRows,
     files: dict[str, bytes],
     models: dict[str, Found],
     described: dict[str, Any],

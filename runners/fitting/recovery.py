@@ -3,6 +3,7 @@
 The result is a fit whose groups are the simulated data sets, with each parameter's true value.
 """
 
+import logging
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,12 +17,14 @@ import pyarrow as pa
 from cogsweep.runners.executor import count_workers
 from cogsweep.runners.fitting.by_least_squares import ByLeastSquares
 from cogsweep.runners.fitting.by_likelihood import ByLikelihood
-from cogsweep.runners.fitting.fit import run_plan, spread
+from cogsweep.runners.fitting.fit import in_parallel, run_plan
 from cogsweep.runners.fitting.means import Means
 from cogsweep.runners.fitting.output import Candidate, Crew, Naming
 from cogsweep.runners.fitting.plan import Plan, build_plan
 from cogsweep.runners.fitting.responses import Listing, Responses
-from cogsweep.runners.manifest import RECOVERY
+from cogsweep.runners.folder import check_folder, out_path
+from cogsweep.runners.manifest import RECOVERY, FitManifest
+from cogsweep.runners.paths import is_complete
 from cogsweep.runners.progress import compile_notice
 from cogsweep.runners.spec import SpecSource
 from cogsweep.simcore.arrays import Array, Floats, Ints
@@ -35,6 +38,8 @@ _REPLICATES = Parameter("replicates", 1, "", at_least=1, at_most=100_000)
 _USUAL_DATA_SETS = {ByLikelihood: 500, ByLeastSquares: 10}
 _MOST_SIMULATED_ROWS = 50_000_000
 _KEYS = "generator", "replicate"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,19 +82,23 @@ def recover(
     """
     workers = count_workers(jobs)
     plan = build_plan(spec, {**(set or {}), "bootstrap": 0, "cross_validate": False})
+    manifest = _describe(plan, replicates)
+    path = out_path(out, manifest.name)
+    existing = check_folder(path, manifest, overwrite)
+    if existing and not overwrite and is_complete(path, existing):
+        logger.info(f"{path} is already complete.")
+        return path
     with compile_notice():
-        plan = _recovery_plan(plan, replicates, workers)
-    return run_plan(plan, out, workers, overwrite, progress, scheduler)
+        plan = _recovery_plan(plan, manifest, workers)
+    return run_plan(plan, path, workers, overwrite, progress, scheduler)
 
 
-def _recovery_plan(plan: Plan, replicates: int | None, workers: int) -> Plan:
+def _describe(plan: Plan, replicates: int | None) -> FitManifest:
     manifest, first = plan.manifest, plan.candidates[0]
     assert isinstance(first, ByLikelihood | ByLeastSquares)
-    for name in {*_KEYS, "true"} & {
-        *map(fold, first.naming.groups),
-        *map(fold, first.spec.data.features),
-    }:
-        raise UserError(f"a recovery has its own column {name!r}; rename the one in the data")
+    columns = map(fold, (*first.naming.groups, *first.spec.data.features))
+    if wrong := sorted({*_KEYS, "true"}.intersection(columns)):
+        raise UserError(f"a recovery has its own column {wrong[0]!r}; rename the one in the data")
     usual = math.ceil(_USUAL_DATA_SETS[type(first)] / manifest.groups)
     replicates = int(_REPLICATES.accept(usual if replicates is None else replicates))
     size = (
@@ -101,8 +110,19 @@ def _recovery_plan(plan: Plan, replicates: int | None, workers: int) -> Plan:
         raise UserError(
             f"that is over {_MOST_SIMULATED_ROWS:,} simulated rows; use fewer --replicates"
         )
+    notes = list(manifest.notes)
+    if isinstance(first, ByLeastSquares) and np.isnan(first.means.standard_error).any():
+        notes.append("A mean with no standard error is given noise of its fit's RMSE.")
+    described = {"format": RECOVERY, "name": f"{manifest.name}_recovery", "notes": notes}
+    groups = len(plan.candidates) * manifest.groups * replicates
+    spec = manifest.spec | {"replicates": replicates}
+    return manifest.model_copy(update={**described, "spec": spec, "groups": groups})
 
-    crew = Crew(partial(spread, workers), workers, lambda share: None)
+
+def _recovery_plan(plan: Plan, described: FitManifest, workers: int) -> Plan:
+    manifest, first, replicates = plan.manifest, plan.candidates[0], described.spec["replicates"]
+    assert isinstance(first, ByLikelihood | ByLeastSquares)
+    crew = Crew(partial(in_parallel, workers), workers, lambda share: None)
     fitted = [candidate.fit(candidate.order, crew) for candidate in plan.candidates]
     names = np.array([candidate.naming.candidate for candidate in plan.candidates], dtype=object)
     generator, group, replicate = np.indices((len(names), manifest.groups, replicates)).reshape(
@@ -112,22 +132,18 @@ def _recovery_plan(plan: Plan, replicates: int | None, workers: int) -> Plan:
     labels |= {name: values[group] for name, values in first.naming.groups.items()}
     labels["replicate"] = (replicate + 1).astype(str).astype(object)
 
-    notes, data = list(manifest.notes), dict[str, Any]()
+    data: dict[str, Any] = {}
     if isinstance(first, ByLikelihood):
         data["responses"] = _redrawn_responses(first, fitted, replicates, labels)
     else:
         data["means"] = _redrawn_means(first, fitted, replicates, labels)
-        if np.isnan(first.means.standard_error).any():
-            notes.append("A mean with no standard error is given noise of its fit's RMSE.")
     candidates: list[Candidate] = []
     for number, (candidate, tables) in enumerate(zip(plan.candidates, fitted, strict=True)):
         truth = tables["estimates"]["estimate"].to_numpy().reshape(manifest.groups, -1)
         inner = replace(candidate, naming=replace(candidate.naming, groups=labels), **data)  # type: ignore[type-var]
         origin = np.where(generator == number, group, -1)
         candidates.append(_WithTruth(inner, truth[np.argsort(candidate.order)], origin))
-    described = {"spec": manifest.spec | {"replicates": replicates}, "groups": len(group)}
-    described |= {"name": f"{manifest.name}_recovery", "notes": notes, "format": RECOVERY}
-    return Plan(candidates, plan.files, manifest.model_copy(update=described))
+    return Plan(candidates, plan.files, described)
 
 
 def _generators(
@@ -162,10 +178,8 @@ def _redrawn_responses(
             tables["predictions"]["predicted"].to_numpy().reshape(p.shape)
         )
         for group, rows in enumerate(map(slice, starts[:-1], starts[1:])):
-            shape, chances = (
-                (replicates, len(p[rows])),
-                p[rows] / p[rows].sum(axis=1, keepdims=True),
-            )
+            shape = (replicates, len(p[rows]))
+            chances = p[rows] / p[rows].sum(axis=1, keepdims=True)
             counts = generator_of(group).multinomial(trials[rows], chances, shape)
             drawn.append(counts.reshape(-1, len(real.names)))
     data_set, rows_copied = _repeated(starts, len(fitted), replicates)
@@ -185,10 +199,8 @@ def _redrawn_means(
 ) -> Means:
     real, drawn = first.means, []
     for tables, generator_of in _generators(first.naming, fitted, len(real)):
-        predicted, misfit = (
-            tables["predictions"]["predicted"].to_numpy(),
-            tables["fits"]["rmse"].to_numpy(),
-        )
+        predicted = tables["predictions"]["predicted"].to_numpy()
+        misfit = tables["fits"]["rmse"].to_numpy()
         if np.isnan(predicted).any():
             raise UserError(f"{tables['fits']['candidate'][0]} gives no means to simulate from")
         errors = np.where(np.isnan(real.standard_error), misfit[real.group], real.standard_error)

@@ -126,8 +126,8 @@ def checked(candidate: CandidateSpec, parameters: Mapping[str, Parameter]) -> Ca
         for name in getattr(candidate, key):
             if name not in parameters:
                 raise UserError(f"{key}: {unknown('parameter', name, parameters)}")
-    for name in candidate.fixed.keys() & {*candidate.free, *candidate.bounds}:
-        raise UserError(f"{name} is fixed, so it cannot be free or have bounds too")
+    if wrong := sorted(candidate.fixed.keys() & {*candidate.free, *candidate.bounds}):
+        raise UserError(f"{wrong[0]} is fixed, so it cannot be free or have bounds too")
     with located("fixed"):
         fixed = {name: parameters[name].accept(x) for name, x in candidate.fixed.items()}
     with located("bounds"):
@@ -154,8 +154,8 @@ def _bounds(parameter: Parameter, given: Any) -> list[Value]:
 def _check_kind(data: DataSpec) -> None:
     for_responses = ("features", "log", "response", "counts", "stimuli", "stimulus", "category")
     if data.measure:
-        for key in data.model_fields_set & {*for_responses, "train"}:
-            raise UserError(f"{key} is for a fit to responses, and measure for a fit to means")
+        if wrong := sorted(data.model_fields_set & {*for_responses, "train"}):
+            raise UserError(f"{wrong[0]} is for a fit to responses, and measure for a fit to means")
         return
     if data.columns:
         raise UserError("columns is for a fit to means, which needs a measure")

@@ -4,7 +4,7 @@ import numpy as np
 
 from cogsweep.runners.codes import combined, having, present
 from cogsweep.runners.fitting import labels
-from cogsweep.runners.fitting.files import NO_RESPONSE, Rows, read_rows, refuse_unmatched
+from cogsweep.runners.fitting.files import NO_RESPONSE, DataRows, read_rows, refuse_unmatched
 from cogsweep.runners.fitting.responses import Listing, Responses
 from cogsweep.runners.fitting.spec import DataSpec, FitSpec
 from cogsweep.simcore.arrays import Array, Flags, Floats, Ints
@@ -12,6 +12,7 @@ from cogsweep.simcore.block import Labels
 from cogsweep.simcore.choosing.stimuli import NO_CATEGORY
 from cogsweep.simcore.errors import UserError, located, unknown
 from cogsweep.simcore.table import fold
+from cogsweep.simcore.wording import first_few
 
 _MOST_RESPONSES = 100
 _MOST_CELLS = 50_000_000
@@ -19,12 +20,13 @@ _MOST_STORED = 10_000
 _LARGEST_FEATURE, _LARGEST_COUNT = 1e100, 1e12
 
 
-def read_responses(spec: FitSpec, has_memory: bool) -> tuple[Responses, Rows]:
+def read_responses(spec: FitSpec, has_memory: bool) -> tuple[Responses, DataRows]:
     data = spec.data
     category = data.category or "category"
     columns = [*data.by, *data.features, *data.where, *labels.counterbalancing(data.labels)]
     columns += [*filter(None, (data.response, data.stimulus)), *data.counts.values()]
-    rows = read_rows(data, spec.origin.folder, columns + [category, *data.train] * has_memory)
+    columns += [category, *data.train] if has_memory else []
+    rows = read_rows(data, spec.origin.folder, columns)
     kept = labels.selected(rows, data.where)
     names, tally, kept = (_counts if data.counts else _trials)(rows, data, kept)
 
@@ -77,7 +79,7 @@ def read_responses(spec: FitSpec, has_memory: bool) -> tuple[Responses, Rows]:
     return found, rows
 
 
-def _trials(rows: Rows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, Flags]:
+def _trials(rows: DataRows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, Flags]:
     """The responses' names, each row's response, and the rows that have one."""
     given, names = rows.labels(data.response or ""), labels.label_names(data.labels)
     is_blank = having(given, lambda label: label in NO_RESPONSE and label not in names)
@@ -110,7 +112,7 @@ def _refuse_twins(found: list[str], names: dict[str, set[str]]) -> None:
             )
 
 
-def _counts(rows: Rows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, Flags]:
+def _counts(rows: DataRows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, Flags]:
     """The responses' names, each row's counts, and the rows that have any."""
     if len(set(map(fold, data.counts.values()))) < len(data.counts):
         raise UserError("counts: each response needs a column of its own")
@@ -139,7 +141,7 @@ def _counts(rows: Rows, data: DataSpec, kept: Flags) -> tuple[list[str], Array, 
     )
 
 
-def _with_features(rows: Rows, data: DataSpec, values: Floats, kept: Flags) -> Flags:
+def _with_features(rows: DataRows, data: DataSpec, values: Floats, kept: Flags) -> Flags:
     is_missing = np.isnan(values)
     if len(data.features) > 1:
         kept = rows.leave_out(kept, is_missing.mean(axis=1) == 1, "with no stimulus")
@@ -148,7 +150,7 @@ def _with_features(rows: Rows, data: DataSpec, values: Floats, kept: Flags) -> F
     return kept
 
 
-def _check_features(rows: Rows, data: DataSpec, values: Floats, used: Flags) -> None:
+def _check_features(rows: DataRows, data: DataSpec, values: Floats, used: Flags) -> None:
     for name, column in zip(data.features, values.T, strict=True):
         rows.refuse(used & (np.abs(column) > _LARGEST_FEATURE), f"{name} is too large to fit")
         if name in data.log:
@@ -164,7 +166,7 @@ def _responses_given(names: list[str], tally: Array, kept: Flags) -> tuple[list[
     if not 2 <= len(names) <= _MOST_RESPONSES:
         raise UserError(
             f"a fit needs from 2 to {_MOST_RESPONSES} different responses, and these data have "
-            f"{len(names):,}: {', '.join(map(repr, names[:6]))}{', ...' * (len(names) > 6)}"
+            f"{len(names):,}: {first_few(map(repr, names), 6)}"
         )
     return names, tally
 
@@ -175,11 +177,16 @@ def _listing(group: Ints, stimulus: Ints, kept: Flags, tally: Array, responses: 
     if len(first) * responses > _MOST_CELLS:
         raise UserError(f"groups × stimuli × responses is past the limit of {_MOST_CELLS:,}")
     amounts = np.zeros((len(first), responses))
-    np.add.at(amounts, *(((row, tally[kept]), 1.0) if tally.ndim == 1 else (row, tally[kept])))
+    if tally.ndim == 1:
+        np.add.at(amounts, (row, tally[kept]), 1.0)
+    else:
+        np.add.at(amounts, row, tally[kept])
     return Listing(group[kept][first], stimulus[kept][first], amounts)
 
 
-def _categories(rows: Rows, given: Labels, data: DataSpec, names: list[str], used: Flags) -> Ints:
+def _categories(
+    rows: DataRows, given: Labels, data: DataSpec, names: list[str], used: Flags
+) -> Ints:
     """A column of correct keys is renamed as the responses are; one of categories is not."""
     final = labels.renamed(rows, given, data.labels, used)
     if set(present(given, used)) <= set(names):
@@ -197,19 +204,19 @@ def _categories(rows: Rows, given: Labels, data: DataSpec, names: list[str], use
     for name in names:
         if name not in present(given, used):
             hint = "; a group stores only its own rows, so `by` must not part training from test"
-            raise UserError(f"no studied row has the category {name!r}{hint * bool(data.by)}")
+            raise UserError(f"no studied row has the category {name!r}{hint if data.by else ''}")
     return np.array([names.index(x) if x in names else -1 for x in given.labels])[given.codes]
 
 
-def _note_responses(rows: Rows, names: list[str], tested: Listing) -> None:
+def _note_responses(rows: DataRows, names: list[str], tested: Listing) -> None:
     totals = zip(names, tested.amounts.sum(axis=0), strict=True)
     rows.notes.append(f"Responses: {', '.join(f'{name} ({n:,.0f})' for name, n in totals)}.")
 
 
-def _note_memory(rows: Rows, found: Responses) -> None:
+def _note_memory(rows: DataRows, found: Responses) -> None:
     stored = np.bincount(found.studied.group, minlength=len(found))
     if stored.max() > _MOST_STORED:
         raise UserError(f"a group studied {stored.max():,} stimuli; the limit is {_MOST_STORED:,}")
-    span = f"{stored.min():,}" + f" to {stored.max():,}" * int(np.ptp(stored) > 0)
-    each = " in each group" * bool(found.groups)
+    span = f"{stored.min():,}" + (f" to {stored.max():,}" if np.ptp(stored) > 0 else "")
+    each = " in each group" if found.groups else ""
     rows.notes.append(f"Stored {span} studied stimuli{each}; they are listed in studied/.")

@@ -80,10 +80,8 @@ def _sample(people: Words, participants: int, probability: Floats, trials: Ints)
     for who, stimulus, point in np.ndindex(participants, stimuli, points):
         row = person(people, participants, who, point)
         if drawn_for != (people[row, 1], stimulus):
-            stream, drawn_for = (
-                open_stream(people, row, _RESPONDING, stimulus),
-                (people[row, 1], stimulus),
-            )
+            stream = open_stream(people, row, _RESPONDING, stimulus)
+            drawn_for = (people[row, 1], stimulus)
             for trial in range(len(draws)):
                 draws[trial], stream = next_uniform(stream)
         if trials[point]:

@@ -62,8 +62,8 @@ def read_stimuli(inputs: Inputs, category: str | None = None) -> Stimuli:
     table, features = inputs["stimuli"], inputs["features"]
     if table is None or not features:
         raise UserError('give stimuli = "a file" and features = ["its", "columns"]')
-    for name in {"category", "strength"} & set(map(fold, features)) if category else ():
-        raise UserError(f"{name} describes a stored item, so give that feature another name")
+    if wrong := sorted({"category", "strength"} & set(map(fold, features)) if category else ()):
+        raise UserError(f"{wrong[0]} describes a stored item, so give that feature another name")
     if not len(table):
         raise UserError(f"{table.source} has no stimuli")
     values = np.stack([_required_numbers(table, name) for name in features], axis=1)

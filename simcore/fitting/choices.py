@@ -115,10 +115,8 @@ def _chain(layout: Layout, trial: Trial) -> None:
         store(by_place, (0, a), spread(0.0))
         store(by_place, (1, a), spread(0.0))
     for j in range(np.uint64(len(terms.strength))):
-        p, residual = (
-            load(terms.by_response, (_SOFTMAX, j)),
-            load(terms.by_response, (_RESIDUAL, j)),
-        )
+        p = load(terms.by_response, (_SOFTMAX, j))
+        residual = load(terms.by_response, (_RESIDUAL, j))
         own = load(terms.by_response, (_OWN, j))
         shared = load(terms.by_response, (_SHARED, j)) if has_lapses else own
         for slot in range(layout.place.shape[1]):

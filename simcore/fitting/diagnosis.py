@@ -8,7 +8,15 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Flags, Floats, Ints
 from cogsweep.simcore.fitting import separation
-from cogsweep.simcore.fitting.likelihood import LEAST_LOG, SAME, Evaluated, Likelihood, Summit
+from cogsweep.simcore.fitting.likelihood import (
+    BOUNDARY,
+    CURVE,
+    LEAST_LOG,
+    SAME,
+    Evaluated,
+    Likelihood,
+    Summit,
+)
 from cogsweep.simcore.fitting.linear import regression
 from cogsweep.simcore.fitting.state import Problems
 
@@ -79,9 +87,9 @@ def diagnose(model: Likelihood, problems: Problems, x: Floats, summit: Summit) -
         )
     bracket = np.full((3, len(values)), np.nan)
     if model.is_one_curve:
-        _judge_curve(model, x[..., 0], summit, status, reached[:, -2:], is_usable[:, -2:])
+        _judge_curve(model, x[..., 0], summit, status, reached[:, CURVE], is_usable[:, CURVE])
         bracket = _bracket(x[..., 0], problems.counts, found.probability, is_apart)
-        bracket[:, is_usable[:, -2] | has_failed] = np.nan
+        bracket[:, is_usable[:, BOUNDARY] | has_failed] = np.nan
     n_parameters = (rank - np.count_nonzero(model.layout.sums)).clip(0)
     judged = status, reached, is_usable, is_at_bound, lacks_memory, bracket
     return Fitted(summit, height, found.probability, n_parameters, *judged)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints
 from cogsweep.simcore.fitting.diagnosis import Fitted, Status, diagnose
-from cogsweep.simcore.fitting.likelihood import Likelihood
+from cogsweep.simcore.fitting.likelihood import BOUNDARY, Likelihood
 from cogsweep.simcore.fitting.state import WIDE, Problems
 
 # Bounds the memory of the problems that are fitted at once, with all of their starts.
@@ -59,12 +59,15 @@ def estimate(
         is_given = fitted.is_usable.copy()
         is_given[in_limit, parameters] = False
         if model.is_one_curve:
-            is_given[:, -2] |= ~np.isnan(fitted.bracket[0])
+            is_given[:, BOUNDARY] |= ~np.isnan(fitted.bracket[0])
         low, high = np.where(is_given, [low, high], np.nan)
     if model.is_one_curve:
         middle, below, above = fitted.bracket
-        values[:, -2] = np.where(np.isnan(middle), values[:, -2], middle)
-        low[:, -2], high[:, -2] = np.fmin(low[:, -2], below), np.fmax(high[:, -2], above)
+        values[:, BOUNDARY] = np.where(np.isnan(middle), values[:, BOUNDARY], middle)
+        low[:, BOUNDARY], high[:, BOUNDARY] = (
+            np.fmin(low[:, BOUNDARY], below),
+            np.fmax(high[:, BOUNDARY], above),
+        )
     held_out = refits.held_out() if cross_validate else np.full(len(x), np.nan)
     return Estimated(fitted, values, low, high, held_out)
 
@@ -136,7 +139,9 @@ def _limits(model: Likelihood, refit: Fitted, original: Floats) -> Floats:
         if np.isfinite(parameter.at_most):
             values[:, column] = refit.reached[:, column]
     if model.is_one_curve:
-        values[:, -2] = np.where(np.isnan(refit.bracket[0]), refit.reached[:, -2], refit.bracket[0])
+        values[:, BOUNDARY] = np.where(
+            np.isnan(refit.bracket[0]), refit.reached[:, BOUNDARY], refit.bracket[0]
+        )
     return values
 
 

@@ -150,10 +150,8 @@ class Context(Likelihood):
 
     def arrange(self) -> tuple[list[str], list[list[str]]]:
         weights = [f"w_{k}" for k in self.request.features]
-        common, biases = (
-            ["c", "r", "p", "gamma", *weights],
-            [f"bias_{j}" for j in self.request.responses],
-        )
+        common = ["c", "r", "p", "gamma", *weights]
+        biases = [f"bias_{j}" for j in self.request.responses]
         # Only if all of these are free can they absorb a change of a feature's unit.
         self.is_scaled = not any(map(self.is_constrained, ["c", *weights]))
         self.weights = slice(_WEIGHTS, len(common))
@@ -191,10 +189,8 @@ class Context(Likelihood):
             whole = np.logaddexp.reduce(logs, axis=1, keepdims=True)
             values[:, self.weights] = np.exp(logs - whole)
             values[:, [_C]] += whole * p / r
-        values[:, _C], values[:, self.biases] = (
-            np.exp(values[:, _C]),
-            np.exp(values[:, self.biases]),
-        )
+        values[:, _C] = np.exp(values[:, _C])
+        values[:, self.biases] = np.exp(values[:, self.biases])
         return values
 
     def scattered(self, problems: Problems, count: int) -> Floats:

@@ -30,6 +30,9 @@ Spread = Callable[[Callable[[slice], None], list[slice]], None]
 # Log-likelihoods this close count as the same.
 SAME = 0.01
 LEAST_LOG = -600.0
+# What `Likelihood.reported` adds for one curve, and their columns there.
+DERIVED = "boundary", "slope"
+BOUNDARY, CURVE = -2, slice(-2, None)
 _MOST_FREE = 500
 _TERMS_PER_CALL = 3e8  # about a tenth of a second
 
@@ -109,8 +112,8 @@ class Likelihood(ABC):
             for name in self.names
             if name in request.fixed or (name in self.usually_fixed and name not in request.free)
         }
-        for name in self.held.keys() & request.bounds.keys():
-            raise UserError(f"{name} has bounds but is not free")
+        if wrong := sorted(self.held.keys() & request.bounds.keys()):
+            raise UserError(f"{wrong[0]} has bounds but is not free")
         self.held |= self.references()
         sets = [self._share_out(prefix, names) for prefix, names in self.shared_sets()]
         self.shared = {name for names, _ in sets for name in names}
@@ -213,10 +216,8 @@ class Likelihood(ABC):
         rows, heights = np.arange(len(starts))[:, None], np.zeros(starts.shape[:2])
         if starts.shape[1] > 1:
             ends = self._climb(problems, starts, self.rough)
-            starts, heights = (
-                ends.values.reshape(starts.shape),
-                ends.log_likelihood.reshape(heights.shape),
-            )
+            starts = ends.values.reshape(starts.shape)
+            heights = ends.log_likelihood.reshape(heights.shape)
         leaders = np.argsort(-heights, axis=1, kind="stable")[:, :finalists]
         values = starts[rows, leaders]
         for effort in self.polish:
@@ -259,8 +260,8 @@ class Likelihood(ABC):
     def _share_out(self, prefix: str, endings: Sequence[str]) -> tuple[list[str], float]:
         """The free members of a set that sums to 1, and what is left for them."""
         names = [f"{prefix}_{ending}" for ending in endings]
-        for name in self.request.bounds.keys() & names:
-            raise UserError(f"{name} takes no bounds, as the {prefix}_ parameters sum to 1")
+        if wrong := sorted(self.request.bounds.keys() & names):
+            raise UserError(f"{wrong[0]} takes no bounds, as the {prefix}_ parameters sum to 1")
         given = {name: np.array([self.held.get(name, math.nan)]) for name in names}
         filled = shares(given, prefix, endings)[:, 0].tolist() if names else []
         free = {n: x for n, x in zip(names, filled, strict=True) if n not in self.held}

@@ -16,10 +16,8 @@ from cogsweep.simcore.workspace import aligned, by_lane
 
 
 def _predict(points: Points, stimuli: Stimuli) -> dict[str, Floats]:
-    lapse, coefficients = (
-        points["lapse"],
-        linear.coefficients(points, stimuli.features, stimuli.responses),
-    )
+    lapse = points["lapse"]
+    coefficients = linear.coefficients(points, stimuli.features, stimuli.responses)
     probability = np.empty((len(lapse), len(stimuli.values), len(stimuli.responses)))
     _respond(by_lane(coefficients), by_lane(lapse), stimuli.values, probability)
     return {"probability": probability}

@@ -7,11 +7,10 @@ from cogsweep.simcore.block import Block, Outputs
 from cogsweep.simcore.model import Column, Model
 from cogsweep.simcore.models.stroop import shared
 from cogsweep.simcore.models.stroop.settled import settle
-from cogsweep.simcore.models.stroop.training import build_networks
 
 
 def _simulate(block: Block) -> Outputs:
-    networks, targets = build_networks(block), shared.targets(block)
+    networks, targets = shared.networks(block), shared.targets(block)
     red, green = settle(networks.weights, networks.kind_of, as_records(block.points), targets)
     is_right = np.where(targets[:, None], green > red, red > green)
     measures = {

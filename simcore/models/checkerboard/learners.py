@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints, Points, Words
-from cogsweep.simcore.choice import choose_first
-from cogsweep.simcore.elementary import exp, log
+from cogsweep.simcore.elementary import exp, log, sigmoid
 from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH, Lanes, load, padded, pick, spread, store, where
 from cogsweep.simcore.models.checkerboard import histograms
@@ -98,10 +97,8 @@ def _one_by_one(
     """With values of their own, people share no terms, and each takes a turn in the lanes."""
     each = (len(counted.edges) - 1) // (len(runs) - 1)
     for who in range(len(runs) - 1):
-        edges, own = (
-            counted.edges[who * each : (who + 1) * each + 1],
-            points[runs[who] : runs[who + 1]],
-        )
+        edges = counted.edges[who * each : (who + 1) * each + 1]
+        own = points[runs[who] : runs[who + 1]]
         values, counts = counted.values[edges[0] : edges[-1]], counted.counts[edges[0] : edges[-1]]
         edges = edges - edges[0]
         pairs = _number_pairs(edges, values, is_summed)
@@ -233,7 +230,7 @@ def _distance_to_means(
                     count, right = 2 * tests if item else 2, spread(0.0)
                     for _ in range(count):
                         gap = pick(load(gaps, test), load(metric_of, first))
-                        right += choose_first(load(c, first) * gap)
+                        right += sigmoid(load(c, first) * gap)  # the choice rule, for two
                         test += 1
                     store(means, item, right / count)
                 _put(means, points[:stop], first, who, out)

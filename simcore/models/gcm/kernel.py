@@ -163,10 +163,8 @@ def _take_runs(s: Settings, points: Ints, runs: Runs, first: int, lanes: int, wo
         for depth in range(runs.length[first]):
             point = points[runs.start[run] + min(depth, runs.length[run] - 1)]
             work.point[depth, lane] = point
-            work.c[depth, lane], work.gamma[depth, lane] = (
-                s.c[at(s.c, point)],
-                s.gamma[at(s.gamma, point)],
-            )
+            work.c[depth, lane] = s.c[at(s.c, point)]
+            work.gamma[depth, lane] = s.gamma[at(s.gamma, point)]
             for response in range(len(s.bias)):
                 work.bias[depth, response, lane] = s.bias[response, at(s.bias, point)]
 

@@ -116,10 +116,8 @@ def _advance(
     network: Network,
     s: Settings,
 ) -> int:
-    bottom_up, has_rivals = (
-        history.bottom_up[history.scene[step]],
-        true_lanes(s.letter_inhibition > 0.0),
-    )
+    bottom_up = history.bottom_up[history.scene[step]]
+    has_rivals = true_lanes(s.letter_inhibition > 0.0)
     firing = 0
     for unit in units:
         a, net = load(letters.activation, unit), load(bottom_up, unit)

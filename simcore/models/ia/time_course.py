@@ -70,9 +70,8 @@ def record(
         for lane, (job, trial) in enumerate(zip(jobs, shown, strict=True)):
             trace = work.trace.values[lane, : cycles[lane] + 1]
             courses = _letter_courses(watched, trace, trials.choice[trial].tolist())
-            found[job % len(cells.point), trial] = (
-                courses + words[lane] * trials.has_words[trial].item()
-            )
+            courses += words[lane] if trials.has_words[trial] else []
+            found[job % len(cells.point), trial] = courses
     return found
 
 

@@ -31,10 +31,8 @@ def extend(trace: Trace, letters: Letters, is_start: bool, ending: int, s: Setti
     slots, count = trace.mean.shape[:2]
     for slot in range(slots):
         for letter in range(count):
-            a, mean = (
-                load(letters.activation, slot * count + letter),
-                load(trace.mean, (slot, letter)),
-            )
+            a = load(letters.activation, slot * count + letter)
+            mean = load(trace.mean, (slot, letter))
             store(trace.mean, (slot, letter), a if is_start else running_mean(mean, a, s))
         read_out(trace.mean[slot], trace.probability, s.letter_scale)
         for lane in range(len(trace.values)):

@@ -108,7 +108,7 @@ def _check_length(field: Field, lexicon: Lexicon) -> None:
     if length > lexicon.slots or (length < lexicon.slots and not lexicon.is_mixed):
         raise UserError(
             f"{''.join(field.glyphs).upper()} has {length} positions, and the lexicon's words "
-            f"have {'at most ' * lexicon.is_mixed}{lexicon.slots} letters"
+            f"have {'at most ' if lexicon.is_mixed else ''}{lexicon.slots} letters"
         )
 
 

@@ -83,10 +83,8 @@ class Perceptron:
         weights = self.nets[:, 1:] / self._scales[1:]
         axes, lengths, directions = np.linalg.svd(weights, full_matrices=False)
         spanned = lengths > _TOLERANCE * lengths.max()
-        axes, back = (
-            axes[:, spanned],
-            directions[spanned] / lengths[spanned, None] / self._scales[1:],
-        )
+        axes = axes[:, spanned]
+        back = directions[spanned] / lengths[spanned, None] / self._scales[1:]
         if not spanned.any():
             return []
         nets = np.column_stack([self.nets[:, 0], axes])

@@ -25,16 +25,19 @@ from cogsweep.simcore.workspace import aligned
 
 PURPOSE = 0
 _VECTORS = 4
+# Rows of `Cohort.left`. The patterns left in an epoch are counted cumulatively: red ink, green
+# ink, RED, GREEN. Drawing from what is left is a shuffle that needs no list.
+_EPOCHS, _RED_INKS, _INKS, _TO_RED_WORDS, _PATTERNS = range(5)
 _INPUT_WEIGHTS = 2 * OPPOSED
 
 
 class _Lessons(NamedTuple):
-    """Each lane's parameters. `idle` is the activation of a hidden unit that has no input."""
+    """Each lane's parameters."""
 
     word_ratio: Lanes
     learning_rate: Lanes
     learn_inputs: Lanes
-    idle: Lanes
+    task_weight: Lanes
 
 
 class Cohort(NamedTuple):
@@ -43,9 +46,8 @@ class Cohort(NamedTuple):
     weights: Floats
     lessons: Floats
     streams: Words
-    # The epochs left, and the patterns left in this one, counted cumulatively: red ink, green
-    # ink, RED, GREEN. Drawing from what is left is a shuffle that needs no list.
     left: Floats
+    idle: Floats  # the activation of a hidden unit that has no input
     pattern: Floats  # whether it is a word, and whether it is green
     units: Floats  # the two hidden units in use, and the two outputs
     error: Floats
@@ -59,6 +61,7 @@ def new_cohort() -> Cohort:
         aligned((_VECTORS, 4, WIDTH)),
         aligned((_VECTORS, 4, WIDTH), np.uint64),
         aligned((_VECTORS, 5, WIDTH)),
+        aligned((_VECTORS, WIDTH)),
         aligned((_VECTORS, 2, WIDTH)),
         aligned((_VECTORS, 4, WIDTH)),
         aligned((_VECTORS, WIDTH)),
@@ -75,10 +78,8 @@ def train(people: Words, count: int, kinds: Array, out: Floats, errors: Floats) 
         c.left[:], c.error[:] = 0, 0
         for place in range(size):
             (kind, who), (v, lane) = divmod(first + place, count), divmod(place, WIDTH)
-            s, stream = (
-                kinds[kind],
-                open_stream(people, person(people, count, who, kind), PURPOSE, 0),
-            )
+            s = kinds[kind]
+            stream = open_stream(people, person(people, count, who, kind), PURPOSE, 0)
             _enrol(c, v, lane, s, stream)
             c.next_error[v, lane], written = written, written + s.epochs
             patterns = max(patterns, s.epochs * (2 + 2 * s.word_ratio))
@@ -94,7 +95,7 @@ def _enrol(c: Cohort, v: int, lane: int, s: Any, stream: Stream) -> None:
         (s.word_ratio + 0.0, s.learning_rate, s.learn_inputs + 0.0, s.task_weight)
     ):
         c.lessons[v, row, lane] = value
-    c.left[v, 0, lane] = s.epochs
+    c.left[v, _EPOCHS, lane] = s.epochs
     for pathway, source, target in np.ndindex(2, 2, 2):
         chance, stream = next_uniform(stream)
         c.weights[v, 0, pathway, source, target, lane] = _INPUT_WEIGHTS[source, target]
@@ -105,11 +106,12 @@ def _enrol(c: Cohort, v: int, lane: int, s: Any, stream: Stream) -> None:
 @jit_in_place
 def run_patterns(patterns: int, vectors: int, c: Cohort, errors: Floats) -> None:
     """Each stage waits for the last, so several vectors take turns to keep the processor busy."""
-    for v in range(vectors):  # `idle` arrives as the task weight
-        store(c.lessons, (v, 3), sigmoid(-load(c.lessons, (v, 3))))
+    for v in range(vectors):
+        store(c.idle, v, sigmoid(-load_named(_Lessons, c.lessons[v]).task_weight))
     for _ in range(patterns):
         for v in range(vectors):
-            is_word, is_green = _draw(c.left[v], c.streams[v], load(c.lessons, (v, 0)))
+            ratio = load_named(_Lessons, c.lessons[v]).word_ratio
+            is_word, is_green = _draw(c.left[v], c.streams[v], ratio)
             store(c.pattern, (v, 0), where(is_word, 1.0, 0.0))
             store(c.pattern, (v, 1), where(is_green, 1.0, 0.0))
             for unit in range(2):
@@ -122,9 +124,9 @@ def run_patterns(patterns: int, vectors: int, c: Cohort, errors: Floats) -> None
             for output in range(2):
                 store(c.units, (v, 2 + output), sigmoid(output_net(c.weights[v], hidden, output)))
         for v in range(vectors):
-            error, epochs = _learn(c, v), load(c.left, (v, 0))
-            ends = load(c.left, (v, 4)) == 0.0
-            store(c.left, (v, 0), where(ends, epochs - 1.0, epochs))
+            error, epochs = _learn(c, v), load(c.left, (v, _EPOCHS))
+            ends = load(c.left, (v, _PATTERNS)) == 0.0
+            store(c.left, (v, _EPOCHS), where(ends, epochs - 1.0, epochs))
             if len(errors):
                 _report(c, v, error, ends, epochs > 0.0, errors)
 
@@ -132,23 +134,26 @@ def run_patterns(patterns: int, vectors: int, c: Cohort, errors: Floats) -> None
 @inline
 def _draw(left: Floats, streams: Words, ratio: Lanes) -> tuple[Lanes, Lanes]:
     """The next pattern: whether it is a word, and whether it is green."""
-    is_new = load(left, 4) == 0.0
-    red_inks, inks = where(is_new, 1.0, load(left, 1)), where(is_new, 2.0, load(left, 2))
-    to_red_words = where(is_new, 2.0 + ratio, load(left, 3))
-    patterns = where(is_new, 2.0 + 2.0 * ratio, load(left, 4))
+    is_new = load(left, _PATTERNS) == 0.0
+    red_inks, inks = (
+        where(is_new, 1.0, load(left, _RED_INKS)),
+        where(is_new, 2.0, load(left, _INKS)),
+    )
+    to_red_words = where(is_new, 2.0 + ratio, load(left, _TO_RED_WORDS))
+    patterns = where(is_new, 2.0 + 2.0 * ratio, load(left, _PATTERNS))
     word, stream = next_word(load_streams(streams))
     store_streams(streams, stream)
     drawn = uniforms(word) * patterns
     for row, count in enumerate((red_inks, inks, to_red_words)):
-        store(left, row + 1, where(drawn < count, count - 1.0, count))
-    store(left, 4, patterns - 1.0)
+        store(left, _RED_INKS + row, where(drawn < count, count - 1.0, count))
+    store(left, _PATTERNS, patterns - 1.0)
     is_word = drawn >= inks
     return is_word, (drawn >= to_red_words) | ((drawn >= red_inks) & ~is_word)
 
 
 @inline
 def _hidden(c: Cohort, v: int) -> Hidden:
-    is_word, idle = load(c.pattern, (v, 0)) > 0.0, load(c.lessons, (v, 3))
+    is_word, idle = load(c.pattern, (v, 0)) > 0.0, load(c.idle, v)
     red, green = load(c.units, (v, 0)), load(c.units, (v, 1))
     return (
         where(is_word, idle, red),
@@ -163,7 +168,7 @@ def _learn(c: Cohort, v: int) -> Lanes:
     """One pattern's backward pass, in the lanes with epochs left. Returns its squared error."""
     weights, s, hidden = c.weights[v], load_named(_Lessons, c.lessons[v]), _hidden(c, v)
     is_word, green = load(c.pattern, (v, 0)) > 0.0, load(c.pattern, (v, 1))
-    is_green, rate = green > 0.0, where(load(c.left, (v, 0)) > 0.0, s.learning_rate, 0.0)
+    is_green, rate = green > 0.0, where(load(c.left, (v, _EPOCHS)) > 0.0, s.learning_rate, 0.0)
     out = load(c.units, (v, 2)), load(c.units, (v, 3))
     miss = (1.0 - green) - out[0], green - out[1]
     delta = rate * out[0] * (1.0 - out[0]) * miss[0], rate * out[1] * (1.0 - out[1]) * miss[1]
@@ -172,10 +177,8 @@ def _learn(c: Cohort, v: int) -> Lanes:
         in_use = (is_word if pathway else ~is_word) & (s.learn_inputs > 0.0)
         for unit in range(2):
             h = hidden[2 * pathway + unit]
-            to_red, to_green = (
-                load(weights, (1, pathway, unit, 0)),
-                load(weights, (1, pathway, unit, 1)),
-            )
+            to_red = load(weights, (1, pathway, unit, 0))
+            to_green = load(weights, (1, pathway, unit, 1))
             store(weights, (1, pathway, unit, 0), to_red + h * delta[0])
             store(weights, (1, pathway, unit, 1), to_green + h * delta[1])
             change = (to_red * delta[0] + to_green * delta[1]) * (h * (1.0 - h))

@@ -19,11 +19,10 @@ from cogsweep.simcore.models.stroop.cascade import (
     run_trials,
 )
 from cogsweep.simcore.models.stroop.network import CONDITIONS
-from cogsweep.simcore.models.stroop.training import build_networks
 
 
 def simulate(block: Block) -> Outputs:
-    networks, points = build_networks(block), as_records(block.points)
+    networks, points = shared.networks(block), as_records(block.points)
     job = Job(block.people, networks.weights, networks.kind_of, points, shared.targets(block))
     results = _run(job, keeps_each="trials" in block.record)
     counts = results.counts.reshape(*block.shape, CONDITIONS, len(OUTCOMES))

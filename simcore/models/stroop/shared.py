@@ -8,7 +8,7 @@ from cogsweep.simcore.arrays import Ints, Points
 from cogsweep.simcore.block import Block, Labels, Rows, count_within
 from cogsweep.simcore.model import Column, ExtraTable, Factor, Plot, note_idle, require
 from cogsweep.simcore.models.stroop.network import COLORS, CONGRUENCES, SHAPE, TASKS
-from cogsweep.simcore.models.stroop.training import Networks
+from cogsweep.simcore.models.stroop.training import Networks, build_networks
 from cogsweep.simcore.parameters import Parameter
 
 _MOST_UPDATES = 10**8
@@ -71,6 +71,11 @@ def parameters(
     )
 
 
+def networks(block: Block) -> Networks:
+    declared = parameters("trained", 0, 0, 0.0, True)
+    return build_networks(block, tuple(each.name for each in declared if each.shared))
+
+
 def check(points: Points, _: Any) -> None:
     if (points["weights"] == "published").all():
         learning = "word_ratio", "epochs", "learning_rate", "learn_inputs", "initial_spread"
@@ -89,14 +94,14 @@ def targets(block: Block) -> Ints:
     return np.where(block.points["target"] == COLORS[1], 1, 0)
 
 
-def training_tables(block: Block, networks: Networks) -> dict[str, Rows]:
+def training_tables(block: Block, built: Networks) -> dict[str, Rows]:
     tables = {}
     who, point = np.indices(block.shape).reshape(2, -1)
-    kind = networks.kind_of[point]
+    kind = built.kind_of[point]
     if "training" in block.record:
-        owner, epoch = count_within(networks.epochs[kind])
-        starts = block.shape[0] * (np.cumsum(networks.epochs) - networks.epochs)
-        error = networks.errors[(starts[kind] + who * networks.epochs[kind])[owner] + epoch]
+        owner, epoch = count_within(built.epochs[kind])
+        starts = block.shape[0] * (np.cumsum(built.epochs) - built.epochs)
+        error = built.errors[(starts[kind] + who * built.epochs[kind])[owner] + epoch]
         tables["training"] = Rows(
             who[owner], point[owner], None, {"epoch": epoch + 1, "error": error}
         )
@@ -107,7 +112,7 @@ def training_tables(block: Block, networks: Networks) -> dict[str, Rows]:
             "pathway": Labels(pathway, TASKS),
             "from_unit": Labels(source, COLORS),
             "to_unit": Labels(target, COLORS),
-            "weight": networks.weights[kind, who].ravel(),
+            "weight": built.weights[kind, who].ravel(),
         }
         tables["weights"] = Rows(who[owner], point[owner], None, columns)
     return tables

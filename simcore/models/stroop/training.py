@@ -10,16 +10,6 @@ from cogsweep.simcore.block import Block
 from cogsweep.simcore.models.stroop.backpropagation import train
 from cogsweep.simcore.models.stroop.network import PUBLISHED, SHAPE
 
-TRAINING_PARAMETERS = (
-    "weights",
-    "epochs",
-    "word_ratio",
-    "learning_rate",
-    "learn_inputs",
-    "initial_spread",
-    "task_weight",
-)
-
 
 class Networks(NamedTuple):
     """Points of one kind share their training."""
@@ -30,13 +20,13 @@ class Networks(NamedTuple):
     errors: Floats  # if recorded: by kind, then participant, then epoch
 
 
-def build_networks(block: Block) -> Networks:
+def build_networks(block: Block, training: tuple[str, ...]) -> Networks:
     """Train each participant once for all the points that agree on the training parameters."""
-    people, names = block.people, [*TRAINING_PARAMETERS]
+    people, names = block.people, list(training)
     if block.is_paired and (block.points["weights"] == "trained").any():
         block, names = replace(block, points={**block.points, "who": people[:, 1]}), [*names, "who"]
     first, kind_of = block.kinds(*names)
-    kinds = {name: block.points[name][first] for name in TRAINING_PARAMETERS}
+    kinds = {name: block.points[name][first] for name in training}
     is_trained, count = kinds["weights"] == "trained", block.shape[0]
     epochs = kinds["epochs"] * is_trained
     weights = np.empty((len(first), count, *SHAPE))

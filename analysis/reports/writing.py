@@ -7,7 +7,7 @@ from cogsweep.analysis.fit_folder import StoredFit
 from cogsweep.analysis.folder import Stored
 from cogsweep.analysis.recovery import Recovery
 from cogsweep.analysis.reports import page as pages
-from cogsweep.analysis.reproduce import paper_in, present, reproduction_names, write_index
+from cogsweep.analysis.reproduction import paper_in, present, reproduction_names, write_index
 from cogsweep.analysis.result import load
 from cogsweep.runners.manifest import read_manifest
 from cogsweep.runners.paths import REPORT

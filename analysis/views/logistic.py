@@ -1,3 +1,0 @@
-from cogsweep.analysis.views.gcm import VIEW
-
-__all__ = ["VIEW"]

@@ -1,3 +1,0 @@
-from cogsweep.analysis.views import View
-
-VIEW = View({"network": "stroop.network"})

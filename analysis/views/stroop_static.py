@@ -1,3 +1,0 @@
-from cogsweep.analysis.views.stroop import VIEW
-
-__all__ = ["VIEW"]
