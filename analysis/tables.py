@@ -91,7 +91,10 @@ def arrange(result: Stored, measures: list[str]) -> Arranged:
     means: dict[str, pd.DataFrame] = {}
     for name in measures:
         frame = inference.means(result, name)
-        means[name] = frame.assign(of=result.summary["n"], decimals=_decimals(frame))
+        is_whole = result.measure(name).kind != "float" and result.summary["n"].max() == 1
+        means[name] = frame.assign(
+            of=result.summary["n"], decimals=0 if is_whole else _decimals(frame)
+        )
     first = next(iter(means.values()))
     declared = [name for name in manifest.conditions if name in manifest.factors]
     across = manifest.conditions[1:] if manifest.by_row else declared or manifest.conditions

@@ -156,7 +156,8 @@ class Manifest(Header):
         if self.extent != wanted.extent:
             found.append(
                 "a run can grow only if it sweeps the same parameters, and keeps every participant "
-                "and point that it has (which a larger Latin hypercube does not)"
+                "and point that it has"
+                + (" (which a larger Latin hypercube does not)" if self.sampled else "")
             )
         elif not found and (self.swept != wanted.swept):
             found.append("the order of the swept parameters has changed")

@@ -1,5 +1,6 @@
 """Tells a user's code from that of libraries: to hash it, to send it, and to point into it."""
 
+import dis
 import hashlib
 import inspect
 import sys
@@ -14,6 +15,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+
+_NAMES, _ATTRIBUTES = ("LOAD_GLOBAL", "LOAD_DEREF"), ("LOAD_ATTR", "LOAD_METHOD")
+_WRITERS = "append", "extend", "add", "update", "setdefault"
 
 
 def place_of(error: BaseException) -> str:
@@ -107,14 +111,31 @@ def _function_sources(function: FunctionType, seen: dict[int, Any]) -> Iterator[
         [x for x in code.co_consts if not isinstance(x, CodeType | frozenset)] for code in codes
     ]
     yield text or repr([(code.co_code, code.co_names) for code in codes] + constants)
+    # What a function writes to is its log or its cache, and no part of the model.
+    written = {name for code in codes for name in _written_to(code)}
     names = dict.fromkeys(name for code in codes for name in code.co_names)
-    used = [function.__globals__[name] for name in names if name in function.__globals__]
-    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    for module in [x for x in (*used, *enclosed) if isinstance(x, ModuleType)]:
+    named = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    named |= {name: cell.cell_contents for name, cell in cells}
+    used = [
+        x for name, x in named.items() if not (name in written and isinstance(x, list | set | dict))
+    ]
+    for module in [x for x in used if isinstance(x, ModuleType)]:
         if (file := vars(module).get("__file__")) and not is_library(file):
             used += [vars(module)[name] for name in names if name in vars(module)]
     defaults = function.__defaults__, *(function.__kwdefaults__ or {}).values()
-    yield from sources_of((*used, *enclosed, *defaults), seen)
+    yield from sources_of((*used, *defaults), seen)
+
+
+def _written_to(code: CodeType) -> set[str]:
+    """The x of each `x[key] = ...`, `x.append(...)` and the like, which starts where x does."""
+    steps = [(step, step.positions[::2]) for step in dis.get_instructions(code) if step.positions]
+    starts = {
+        start
+        for step, start in steps
+        if step.opname == "STORE_SUBSCR" or (step.opname in _ATTRIBUTES and step.argval in _WRITERS)
+    }
+    return {step.argval for step, start in steps if step.opname in _NAMES and start in starts}
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

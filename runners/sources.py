@@ -20,7 +20,7 @@ from cogsweep.simcore.errors import UserError, located, unknown
 from cogsweep.simcore.inputs import TableInput, accept_inputs
 from cogsweep.simcore.model import Model
 from cogsweep.simcore.parameters import Parameter
-from cogsweep.simcore.table import Table, fold
+from cogsweep.simcore.table import Table, columns_of, fold
 
 MOST_MEGABYTES = 500
 _MOST_GRID_ROWS = 1_000_000
@@ -64,7 +64,7 @@ def take_table(
         path = folder / Path(source).expanduser()
         content = read_bytes(path, MOST_MEGABYTES)
         return read_table(str(path), content, wanted, sheet), name + path.suffix.casefold(), content
-    table = table_from_columns(name, _columns(name, source), wanted)
+    table = table_from_columns(name, columns_of(name, source), wanted)
     return table, f"{name}.csv", _as_csv(table)
 
 
@@ -110,23 +110,6 @@ def _wanted(item: TableInput, required: tuple[str, ...], settings: Mapping[str, 
     taken = {*named, *map(fold, named.values())}
     optional = {name: name for name in item.optional if name not in taken}
     return Wanted({name: name for name in required} | named, optional)
-
-
-def _columns(name: str, source: Any) -> Mapping[str, Any]:
-    """From a DataFrame, a dict of columns, or a list of rows."""
-    if hasattr(source, "columns") and hasattr(source, "notna"):
-        if wrong := sorted(source.columns[source.columns.duplicated()]):
-            raise UserError(f"{name} has two columns called {wrong[0]!r}; rename one")
-        return {
-            c: v.astype(object).where(v.notna(), None) if v.hasnans else v
-            for c, v in source.items()
-        }
-    if isinstance(source, Mapping):
-        return source
-    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
-        headers = dict.fromkeys(header for row in source for header in row)
-        return {header: [row.get(header) for row in source] for header in headers}
-    raise UserError(f"{name} must be a file's name, a list of rows or a DataFrame")
 
 
 def _as_csv(table: Table) -> bytes:

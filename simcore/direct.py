@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from cogsweep.simcore.model import Model
 from cogsweep.simcore.outputs import conformed
 from cogsweep.simcore.parameters import PARTICIPANTS, SEED
 from cogsweep.simcore.registry import get_model
-from cogsweep.simcore.table import Table, fold
+from cogsweep.simcore.table import Table, columns_of, fold
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +34,8 @@ def simulate(
     """Each measure of a model, as an array of shape (participants, *points, conditions).
 
     Parameters are numbers or arrays, and broadcast together to give the points. An input table is
-    a mapping of column names to values. Each recorded table comes back as a dict of columns. The
-    numbers are those that `cogsweep run` gives for the same seed.
+    a DataFrame, a dict of columns or a list of rows. Each recorded table comes back as a dict of
+    columns. The numbers are those that `cogsweep run` gives for the same seed.
     """
     model = get_model(model) if isinstance(model, str) else model
     model.tables_named(record)
@@ -79,7 +80,10 @@ def simulate(
 def _table(item: TableInput, given: Mapping[str, Any]) -> Table:
     required = item.required_for(given)
     names = {fold(name): name for name in (*item.optional, *required)}
-    columns = {names.get(fold(str(header)), header): x for header, x in given[item.name].items()}
+    if isinstance(given[item.name], str | Path):
+        raise UserError(f"{item.name}: simulate reads no files; give a DataFrame, or use run")
+    found = columns_of(item.name, given[item.name])
+    columns = {names.get(fold(str(header)), header): x for header, x in found.items()}
     for name in required:
         if name not in columns:
             raise UserError(f"{item.name} needs a column called {name!r}")

@@ -23,7 +23,7 @@ def jit(function: Function, **options: Any) -> Function:
     """Compile a kernel that Python calls, and keep the machine code between runs."""
     folder = cache_folder()
     # A user's kernel can call code whose edits the folder's name would not reflect.
-    is_kept = folder is not None and function.__module__.startswith(__package__)
+    is_kept = folder is not None and str(function.__module__).startswith(__package__)
     # Numba reads this setting as it decorates. Putting it back leaves users' kernels alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:

@@ -142,6 +142,23 @@ class Table:
             raise
 
 
+def columns_of(name: str, source: Any) -> Mapping[str, Any]:
+    """From a DataFrame, a dict of columns, or a list of rows."""
+    if hasattr(source, "columns") and hasattr(source, "notna"):
+        if wrong := sorted(source.columns[source.columns.duplicated()]):
+            raise UserError(f"{name} has two columns called {wrong[0]!r}; rename one")
+        return {
+            c: v.astype(object).where(v.notna(), None) if v.hasnans else v
+            for c, v in source.items()
+        }
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
+        headers = dict.fromkeys(header for row in source for header in row)
+        return {header: [row.get(header) for row in source] for header in headers}
+    raise UserError(f"{name} must be a file's name, a list of rows or a DataFrame")
+
+
 def fold(header: str) -> str:
     """Headers match whatever their letter case, and with spaces or dashes for underscores."""
     return "_".join(header.casefold().replace("-", " ").split())

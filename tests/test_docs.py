@@ -14,34 +14,26 @@ from support import ROOT, command
 PAGES = sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").rglob("*.md")])
 
 
-def blocks(language, pages=PAGES):
-    return [
-        pytest.param(code, id=page.stem)
-        for page in pages
-        for code in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    ]
+def blocks(page):
+    return re.findall(r"```(python|sh|toml)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks("python", [p])], ids=lambda p: p.stem)
-def test_python(page):
-    """A page's blocks run in order, as a notebook's cells do."""
-    names = {}
-    for block in blocks("python", [page]):
-        exec(block.values[0], names)
-
-
-@pytest.mark.parametrize("code", blocks("toml"))
-def test_specs(code):
-    Path("spec.toml").write_text(code)
-    execute, word = (fit, "aic") if "[candidates" in code else (run, "simulated participant")
-    assert word in load(execute("spec.toml")).format()
-
-
-@pytest.mark.parametrize("code", blocks("sh"))
-def test_commands(code):
-    for program, *arguments in (shlex.split(line, comments=True) for line in code.splitlines()):
-        done = command(*arguments)
-        assert (program, done.returncode) == ("cogsweep", 0), done.stderr
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.stem)
+def test_a_page_can_be_followed_in_order(page):
+    names = {"__name__": "__main__"}
+    for number, (language, code) in enumerate(blocks(page)):
+        if language == "python":
+            exec(code, names)
+        elif language == "toml":
+            (spec := Path(f"spec_{number}.toml")).write_text(code)
+            execute, word = (
+                (fit, "aic") if "[candidates" in code else (run, "simulated participant")
+            )
+            assert word in load(execute(spec)).format()
+        else:
+            for program, *arguments in (shlex.split(x, comments=True) for x in code.splitlines()):
+                done = command(*arguments)
+                assert (program, done.returncode) == ("cogsweep", 0), done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -232,3 +232,24 @@ def edited(column, row, value):
 def test_mistakes_name_their_cause(data, message):
     with pytest.raises(UserError, match=re.escape(message)):
         fit_of(**{"file": TRIALS} | data)
+
+
+def test_a_totals_row_is_refused_though_its_label_is_in_no_column_that_is_read():
+    Path("counts.csv").write_text(
+        "step,vot,b,p\none,0,9,1\ntwo,20,5,5\nthree,40,2,8\nTotal,60,16,14"
+    )
+    with pytest.raises(UserError, match="row 5: this row totals"):
+        fitted(
+            {"file": "counts.csv", "features": ["vot"], "counts": {"b": "b", "p": "p"}},
+            {"it": "slp"},
+        )
+
+
+def test_the_files_of_broken_off_experiments():
+    TRIALS.to_csv("1.csv", index=False)
+    Path("2.csv").touch()
+    assert_clean(result := fit_of("*.csv"))
+    assert "Left out 2.csv, which is empty." in result.manifest.notes
+    Path("3.csv").write_text("listener,instructions\n4,space\n")
+    with pytest.raises(UserError, match=r"3.csv has no column.*move it away"):
+        fit_of("*.csv")

@@ -1,5 +1,7 @@
 """Least squares on condition means."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,3 +138,22 @@ def test_ia_exposure_is_enumerated():
     candidates = {"it": {"model": "ia", "free": ["exposure"]}}
     result = fitted(data, candidates, inputs=inputs, conditions=["kind"])
     assert (values_of(result), result.fits.status[0]) == ({"exposure": 13}, "ok")
+
+
+def test_a_candidate_with_nothing_free_can_come_first():
+    data = {"file": {"item": ITEMS["item"], "score": 2 * SIZES}, "measure": "score"}
+    candidates = {
+        name: {"model": TOY, "free": free} for name, free in {"a": [], "b": ["gain"]}.items()
+    }
+    assert "Lowest AIC: b" in fitted(data, candidates, inputs={"items": ITEMS}).preview()
+
+
+def test_two_exact_fits_are_both_reported():
+    def squared(block):
+        return TOY.simulate(
+            replace(block, points={**block.points, "gain": block.points["gain"] ** 2})
+        )
+
+    result = toy_fit(4 * SIZES, ["gain"], candidate={"model": replace(TOY, simulate=squared)})
+    assert abs(values_of(result)["gain"]) == pytest.approx(2)
+    assert result.fits.status[0] == "unidentified"

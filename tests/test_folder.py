@@ -163,3 +163,10 @@ def test_the_command_resumes_after_a_signal(stop, status):
     far = resumed.rows(item="far")
     assert far.participant.tolist() == list(range(3000))
     assert_allclose(resumed.summary.accuracy[2], far.accuracy.mean(), rtol=1e-13)
+
+
+def test_the_twins_that_macos_makes_do_not_stop_a_run():
+    run(toy(), "out")
+    for file in [*Path("out").rglob("*")]:
+        file.with_name(f"._{file.name}").write_bytes(b"resource fork")
+    assert load(run(toy(participants=2), "out")).summary.n.tolist() == [2] * 5

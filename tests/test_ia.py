@@ -188,6 +188,27 @@ def test_a_trial_gives_the_same_bits_beside_any_others(seed):
         )
 
 
+@pytest.mark.parametrize("words", [["cat"], SEVEN["word"]])
+@pytest.mark.parametrize("inhibition", [0.21, 1.5, 5])
+def test_a_word_never_inhibits_itself_however_long_the_display(words, inhibition):
+    settings = {"word_inhibition": inhibition, "letter_word_excitation": 0.04}
+    present = np.array([FONT[letter] for letter in "cot"])
+    courses = naive.run(
+        FONT, words, np.zeros(len(words)), [(present, 1 - present, 1000)], **settings
+    )
+    threshold = 0.99 * courses[2].max()
+    recording = {"record": ["time_course"], "inputs": {"record_words": ["cat"]}}
+    found = ia(
+        ["COT:1000"], {"word": words}, recognition_threshold=threshold, **recording, **settings
+    )
+    expected = naive.measures(courses, 0, 0, 0, 4, threshold)
+    for name in ("peak_activation", "time"):
+        assert_allclose(found[name][0], expected[name], atol=1e-9)
+    assert_allclose(
+        course(found, unit="cat").activation, courses[2][:, words.index("cat")], atol=1e-9
+    )
+
+
 def test_a_display_of_no_cycles_is_a_guess():
     found = ia(
         ["SUN:0"], SEVEN, {"position": [1], "target": "s", "foil": "f"}, record=["time_course"]

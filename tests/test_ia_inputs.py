@@ -109,9 +109,7 @@ def test_the_time_course_figure_draws_the_recorded_values():
     given = spec(trials="display\nREAD\nROAD", record_words=["read"]) | {"record": ["time_course"]}
     result = load(run(given, "out"))
     (line,) = result.figure(table="time_course", trial=2).axes[0].lines
-    assert (
-        result.figure(table="time_course", display="ROAD").axes[0].get_title() == "trial = 2: ROAD"
-    )
+    assert result.figure(table="time_course", display="ROAD").axes[0].get_title() == "2: ROAD"
     assert_allclose(line.get_ydata(), result.rows("time_course", trial="2").activation)
 
 

@@ -118,6 +118,18 @@ def test_an_objects_declaration_and_containers_are_part_of_its_source():
             run({"model": made(**change), "participants": 3}, "out")
 
 
+def test_a_log_or_a_cache_is_no_part_of_an_objects_source():
+    log, known = [], {}
+
+    def remembering(block):
+        log.append(block.shape)
+        known[len(log)] = block.values("x")
+        return {"y": known[len(log)]}
+
+    run({"model": line(remembering)}, "out")
+    assert load(run({"model": line(remembering), "participants": 2}, "out")).summary.n[0] == 2
+
+
 def variants(gain):
     class Constants:
         GAIN = gain

@@ -81,7 +81,7 @@ def test_numbers(separator, cells, expected):
 
 def test_a_cell_may_hold_a_line_break():
     table = read('word,note\na,"two\nlines"\nb,\n')
-    assert (table.text("word"), table.rows.tolist()) == (["a", "b"], [2, 4])
+    assert (table.text("word"), table.rows.tolist()) == (["a", "b"], [2, 3])
 
 
 @pytest.mark.parametrize(
@@ -125,3 +125,21 @@ def test_a_carried_column_of_unclear_numbers_gets_a_note(caplog):
 
 def test_a_sheet_can_be_named():
     assert len(read(workbook(a=ROWS, b=ROWS[:2]), "t.xlsx", sheet="b")) == 1
+
+
+@pytest.mark.parametrize("place", [98, 99, 100, 250])
+def test_oddities_are_found_in_any_batch_of_rows(place):
+    def with_row(row):
+        rows = [f"w{n},-0.5" for n in range(300)]
+        return read("\n".join(["word,scaled_frequency", *rows[:place], row, *rows[place:]]))
+
+    for harmless in ("", " , ", "word,scaled_frequency", "\ufeffWORD,Scaled_Frequency"):
+        assert with_row(harmless).text("word") == [f"w{n}" for n in range(300)]
+    for wrong, cause in (("a,b,c", "it has 3 cells"), ('"a,-1', "a quot"), ("a,b", "scaled_fr")):
+        with pytest.raises(UserError, match=f"row {place + 2}: {cause}"):
+            with_row(wrong).numbers("scaled_frequency")
+
+
+def test_an_unclosed_quotation_mark_in_a_long_file_is_named():
+    with pytest.raises(UserError, match="row 2: a quotation mark is opened"):
+        read('word,code\n"a,1\n' + "b,2\n" * 50_000)

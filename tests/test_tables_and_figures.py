@@ -8,9 +8,9 @@ from scipy import stats
 
 from cogsweep.analysis import load
 from cogsweep.runners import run
-from cogsweep.simcore import UserError
+from cogsweep.simcore import UserError, simulate
 
-from support import ITEMS, toy
+from support import ITEMS, command, toy
 
 AWKWARD = ["=1+1", "$a_{b$ 50%", "<b>|x", "_hidden", "[a]\\"]
 
@@ -85,7 +85,7 @@ def test_two_swept_numbers_give_a_heat_map_per_condition():
     steps = {"from": 1, "to": 2, "steps": 6}
     result = checkerboard(sweep={"r": steps, "c": steps | {"steps": 7}})
     close = result.figure().axes[1]
-    assert (close.get_title(), close.get_xlabel()) == ("close", "c")
+    assert (close.get_title(), close.get_xlabel()) == ("item = close", "c")
     expected = result.summary.query("item == 'close'").accuracy
     assert_allclose(close.collections[0].get_array().ravel(), expected)
 
@@ -108,7 +108,9 @@ def test_unevenly_swept_values_get_equal_cells():
 
 def test_points_that_form_no_grid_get_bars():
     (axes,) = checkerboard(points=[{"r": r, "c": r / 10} for r in (1, 2, 3)]).figure().axes
-    assert [text.get_text() for text in axes.get_xticklabels()] == ["1, 0.1", "2, 0.2", "3, 0.3"]
+    assert [text.get_text() for text in axes.get_xticklabels()] == [
+        f"r = {n}\nc = 0.{n}" for n in (1, 2, 3)
+    ]
 
 
 def test_too_many_panels_asks_for_a_choice():
@@ -137,3 +139,21 @@ def test_a_fine_grid_is_thinned_evenly():
     result = load(run({"model": "checkerboard", "sweep": sweep}))
     kept = result.points_table.iloc[result.spaced_points(16)]
     assert (kept.c.unique().tolist(), len(kept)) == ([1, 5, 9, 13], 16)
+
+
+@pytest.mark.parametrize("column", ["kind", "share", "difference"])
+def test_a_users_column_may_have_a_name_that_cogsweep_uses_too(column):
+    items = {"item": ITEMS["item"], "size": ITEMS["size"], column: ITEMS["kind"]}
+    points = [{"group": "few", "gain": 1}, {"group": "many", "gain": 3}]
+    spec = toy(inputs={"items": items}, participants=4, points=points, conditions=[column])
+    found = load(run(spec, "out")).groups()
+    assert found.iloc[:, 2].tolist() == ["x", "y"]
+    assert_allclose(found["difference"], [2 * 1.5, 2 * 17 / 3])
+    assert command("figure", "out", "--where", f"{column}=x", "--out", "x.png").returncode == 0
+
+
+def test_a_run_whose_headline_measures_say_nothing_shows_another():
+    inputs = {"lexicon": {"word": ["cat"]}, "trials": [{"display": "CAT:5"}]}
+    result = load(run({"model": "ia", "inputs": inputs}, "out"))
+    assert result.measure().name == "peak_activation"
+    assert result.table().peak_activation[0] == simulate("ia", inputs=inputs)["peak_activation"]

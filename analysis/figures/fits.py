@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.markers import CARETLEFT, CARETRIGHT
 from matplotlib.patches import Patch
 
 from cogsweep.analysis.figures import fitted_choices, plots, style
@@ -178,15 +179,15 @@ def _forest(
         marker = style.MARKERS[list(palette).index(name) % len(style.MARKERS)]
         axes.plot(own["estimate"], y, marker, color=colour, markersize=size)
         for end, is_past, arrow in (
-            (left, own["low"] < left, "3"),
-            (right, own["high"] > right, "4"),
+            (left, own["low"] < left, CARETLEFT),
+            (right, own["high"] > right, CARETRIGHT),
         ):
             axes.plot(
                 [end] * is_past.sum(),
                 y[is_past],
                 arrow,
                 color=colour,
-                ms=1.8 * size,
+                ms=1.3 * size,
                 clip_on=False,
                 in_layout=False,
             )

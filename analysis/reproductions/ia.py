@@ -65,7 +65,8 @@ def _exercises(results: Results) -> str:
         ),
         (
             f"   With feature_inhibition = {_WEAK}, the features that A shares with O lift it to "
-            f"{weak_a:.3f}, but O still wins, at {weak_o:.3f}.",
+            f"{weak_a:.3f}, but O still wins, at {weak_o:.3f}. To see A win, try "
+            "word_letter_excitation = 1, or input_strength_2 = 0.1.",
             weak_o > weak_a > 0,
         ),
     )

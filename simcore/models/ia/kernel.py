@@ -149,7 +149,7 @@ def _run_lanes(trials: Trials, network: Network, work: Workspace) -> tuple[Lanes
         if firing:
             letter_layer.list_fired(letters, history, network, s)
         letter_output, tops = letter_layer.send_letters(letters, history, step, s)
-        inhibition = s.letter_word_inhibition * letter_output + s.word_inhibition * word_output
+        inhibition = word_layer.inhibition_from(letter_output, word_output, s)
         store(history.inhibition, step, inhibition)
 
         # Mismatches: all words with up to `allowed` are awake, and those with `needed` must be.
@@ -187,8 +187,7 @@ def _run_lanes(trials: Trials, network: Network, work: Workspace) -> tuple[Lanes
         most_activity = where(counts, maximum(most_activity, activity), most_activity)
         crosses = counts & (top >= s.recognition_threshold) & ~(cycles == cycles)
         if true_lanes(crosses):
-            top = where(crosses, top, math.nan)
-            word, share = measures.find_winner(active, top, step, words, history, network, s)
+            word, share = measures.find_winner(active, top, words, s)
             cycles, winner = where(crosses, since_target, cycles), where(crosses, word, winner)
             time = where(crosses, since_target - 1.0 + share, time)
 

@@ -48,6 +48,7 @@ class History(NamedTuple):
     place: Array  # (units,): each one's row within a step
     output: Floats
     inhibition: Floats  # (steps,): what a word gets if it has no active letter and is inactive
+    starts_cycle: Array  # (steps,): a bit for each lane
 
 
 def new_letters(network: Network) -> Letters:
@@ -68,6 +69,7 @@ def new_history(network: Network, steps: int, scenes: int) -> History:
         place=np.zeros(units, np.uint16),
         output=aligned((steps * (units + 1), WIDTH)),
         inhibition=aligned((steps, WIDTH)),
+        starts_cycle=np.zeros(steps, np.uint16),
     )
 
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from cogsweep.simcore.arrays import Array
 from cogsweep.simcore.jit import inline
-from cogsweep.simcore.lanes import Lanes, load, maximum, spread, true_lanes, where
-from cogsweep.simcore.models.ia.letters import History
-from cogsweep.simcore.models.ia.network import Network, Settings
-from cogsweep.simcore.models.ia.words import WordLayer, rest_of, sent_at, step_word
+from cogsweep.simcore.lanes import Lanes, load, maximum, spread, where
+from cogsweep.simcore.models.ia.network import Settings
+from cogsweep.simcore.models.ia.words import WordLayer
 
 # A trial oscillates if the summed word activation reverses this many times running, by this much.
 _REVERSALS, _SWING = 3, 0.1
@@ -36,24 +35,12 @@ def follow_swings(swings: Swings, activity: Lanes, is_running: Lanes) -> Swings:
 
 
 @inline
-def find_winner(
-    active: Array,
-    top: Lanes,
-    step: int,
-    words: WordLayer,
-    history: History,
-    network: Network,
-    s: Settings,
-) -> tuple[Lanes, Lanes]:
+def find_winner(active: Array, top: Lanes, words: WordLayer, s: Settings) -> tuple[Lanes, Lanes]:
     """The first word whose activation is `top`, and how far into this cycle it was recognised."""
     winner, before = spread(math.nan), spread(0.0)
     for word in active:
         wins = (load(words.activation, word) == top) & ~(winner == winner)
-        if true_lanes(wins):
-            winner, a = where(wins, float(word), winner), rest_of(network.frequency[word], s)
-            # One replay is cheaper than keeping every word's last activation.
-            for past in range(step + 1):
-                before = where(wins & (s.substeps == step + 1 - past), a, before)
-                a = step_word(word, a, sent_at(history, past), network, s)
+        winner = where(wins, float(word), winner)
+        before = where(wins, load(words.previous, word), before)
     short = s.recognition_threshold - before
     return winner, where(short > 0.0, short / (top - before), 0.0)

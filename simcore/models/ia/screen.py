@@ -76,6 +76,7 @@ def change_fields(
         for unit in range(len(network.having) if showing else 0):
             wake_letter(letters, unit, true_lanes(load(history.bottom_up, (scene, unit)) > 0.0) > 0)
     history.scene[step] = scene
+    history.starts_cycle[step] = true_lanes(load(screen.state, _SUBSTEP) == 0.0)
     return load(screen.state, _CYCLES_LEFT) < math.inf
 
 

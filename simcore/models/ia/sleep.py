@@ -1,9 +1,13 @@
 """Lets the words that cannot matter sleep, and wakes them in time.
 
-A word at or below 0 and both thresholds affects nothing. Call a slot a mismatch for a word if the
-word's letter has not yet fired there. Row m of `bounds` is at least as active as every word with m
-or more mismatches. While it is too high, all words with up to m mismatches must be awake. A word
-that wakes is replayed from the history, to exactly the state that it would have had.
+A word at or below 0 and both thresholds is *quiet*, and affects nothing. Call a slot a mismatch for
+a word if the word's letter has not yet fired there. Row m of `bounds` is at least as active as
+every word with m or more mismatches that has always been quiet. While it is too high, all words
+with up to m mismatches must be awake. A word that wakes is replayed from the history, to exactly
+the state that it would have had.
+
+Any other word stays awake. Its own output is in the history, and a replay that missed it by a
+rounding error would feed on the difference.
 
 A word that any lane needs is updated in all of them, so lanes that show the same display are cheap.
 """
@@ -32,7 +36,7 @@ from cogsweep.simcore.models.ia.network import Network, Settings
 from cogsweep.simcore.models.ia.words import (
     WordLayer,
     advance_words,
-    from_others,
+    put_at_rest,
     quiet_level,
     rest_of,
     sent_at,
@@ -42,6 +46,8 @@ from cogsweep.simcore.workspace import aligned
 
 # To allow this many mismatches is to wake every word.
 _MOST_MISMATCHES = 7
+# Keeps a bound above a word that would equal it but for rounding.
+_MARGIN = 1 + 1e-9
 
 
 class Sleep(NamedTuple):
@@ -82,8 +88,7 @@ def rest_words(layers: Layers, network: Network, s: Settings) -> tuple[Lanes, in
             load(network.every_word, first) if true_lanes(is_restless) else spread(0),
         )
     awake = _list(sleep.is_awake, words.awake)
-    for word in words.awake[:awake]:
-        store(words.activation, word, rest_of(network.frequency[word], s))
+    put_at_rest(words, words.awake[:awake], network, s)
     return where(is_restless, len(sleep.bounds) - 1.0, -1.0), awake
 
 
@@ -95,12 +100,11 @@ def advance_bounds(
     slots, rest = network.spelling.shape[1], rest_of(network.highest_frequency, s)
     needed = spread(-1.0)
     for m in range(len(sleep.bounds)):
-        bound, own = load(sleep.bounds, m), minimum(tops[0] - m * tops[1], (slots - m) * tops[2])
-        received = from_others(inhibition, bound, s)
+        own = _MARGIN * minimum(tops[0] - m * tops[1], (slots - m) * tops[2])
         # The update rises with `own` and `rest`, but under strong inhibition it falls with the
         # activation. It is linear in that, so its highest value lies at one end.
-        from_floor = update_word(s.word_min, own, received, rest, s)
-        bound = maximum(update_word(bound, own, received, rest, s), from_floor)
+        from_floor = update_word(s.word_min, own, inhibition, rest, s)
+        bound = maximum(update_word(load(sleep.bounds, m), own, inhibition, rest, s), from_floor)
         store(sleep.bounds, m, bound)
         needed = where(bound > quiet_level(s), float(m), needed)
     return needed
@@ -133,8 +137,7 @@ def wake(
     for first in range(0, len(sleep.is_awake), WIDTH):
         store(sleep.is_awake, first, load(sleep.is_awake, first) | load(sleep.is_waking, first))
         store(sleep.is_waking, first, spread(0))
-    for word in waking:
-        store(words.activation, word, rest_of(network.frequency[word], s))
+    put_at_rest(words, waking, network, s)
     for past in range(step):
         advance_words(words, waking, sent_at(history, past), network, s)
     return _list(sleep.is_awake, words.awake)
@@ -193,7 +196,7 @@ def put_to_sleep(needed: Lanes, awake: int, layers: Layers, network: Network) ->
         for slot in range(np.uint64(network.spelling.shape[1])):
             has_fired = lanes_of(letters.fired_in[network.spelling[word, slot]])
             mismatches = where(has_fired, mismatches, mismatches + 1.0)
-        is_needed = true_lanes(minimum(mismatches, most) <= needed) > 0
+        is_needed = words.has_sent[word] | (true_lanes(minimum(mismatches, most) <= needed) > 0)
         words.awake[np.uint64(kept)] = word
         sleep.is_awake[np.uint64(word >> 6)] ^= np.uint64(not is_needed) << np.uint64(word & 63)
         kept += int(is_needed)

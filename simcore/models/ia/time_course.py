@@ -15,13 +15,13 @@ from cogsweep.simcore.block import Labels, Rows, count_within
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.inputs import Inputs
 from cogsweep.simcore.jit import jit_in_place
-from cogsweep.simcore.lanes import WIDTH, lanes_of, load, maximum, store, where
+from cogsweep.simcore.lanes import WIDTH, lanes_of, load, maximum, spread, store, where
 from cogsweep.simcore.models.ia.font import BLANK, normalise
 from cogsweep.simcore.models.ia.kernel import Cells, Workspace, run_trials, settings_of
 from cogsweep.simcore.models.ia.lexicon import Lexicon
 from cogsweep.simcore.models.ia.network import SUBSTEPS, Network, read_out, running_mean
 from cogsweep.simcore.models.ia.trials import Trials
-from cogsweep.simcore.models.ia.words import rest_of, sent_at, step_word
+from cogsweep.simcore.models.ia.words import inhibition_from, rest_of, sent_at, step_word
 from cogsweep.simcore.workspace import aligned
 
 
@@ -138,7 +138,7 @@ def _replay(
     """Fill `out` for the words that are (chosen, lanes), and leave all peaks in `scratch[0]`."""
     peak, mean, probability = scratch[0], scratch[1], scratch[2]
     s, history, activation = settings_of(work), work.layers[1], work.layers[2].activation
-    substeps = work.screen.settings[SUBSTEPS]
+    substeps, word_output = work.screen.settings[SUBSTEPS], spread(0.0)
     for steps in range(len(history.scene) + 1):
         ending = running = 0
         for lane in range(len(cycles)):
@@ -147,18 +147,27 @@ def _replay(
             ending |= (is_running and steps % int(substeps[lane]) == 0) << lane
         if not running:
             return
+        # The words' inhibition is summed afresh: see `sleep` for why the history's will not do.
+        step, letter_output = max(steps - 1, 0), spread(0.0)
+        for slot in range(network.spelling.shape[1] if steps else 0):
+            letter_output += load(history.slot_output, (step, slot))
+        inhibition, word_output = inhibition_from(letter_output, word_output, s), spread(0.0)
         for word in range(np.uint64(len(peak))):
             a = average = highest = rest_of(network.frequency[word], s)
             if steps:
-                a = step_word(word, load(activation, word), sent_at(history, steps - 1), network, s)
+                output, place, _, starts = sent_at(history, step)
+                a = step_word(
+                    word, load(activation, word), (output, place, inhibition, starts), network, s
+                )
                 average, highest = running_mean(load(mean, word), a, s), load(peak, word)
             store(activation, word, a)
             store(mean, word, average)
             store(peak, word, where(lanes_of(ending), maximum(highest, a), highest))
+            word_output += maximum(a - s.word_threshold, 0.0)
         if ending and len(chosen):
             read_out(mean, probability, s.word_scale)
         for lane in range(len(cycles)):
-            for place in range(len(chosen) if ending >> lane & 1 else 0):
-                word, cycle = chosen[place, lane], steps // int(substeps[lane])
-                out[lane, place, cycle, 0] = activation[word, lane]
-                out[lane, place, cycle, 1] = probability[word, lane]
+            for row in range(len(chosen) if ending >> lane & 1 else 0):
+                word, cycle = chosen[row, lane], steps // int(substeps[lane])
+                out[lane, row, cycle, 0] = activation[word, lane]
+                out[lane, row, cycle, 1] = probability[word, lane]
