@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsweep.simcore.arrays import Array, Points
+from cogsweep.simcore.arrays import Array, Ints, Points
 from cogsweep.simcore.block import Block, Labels, Outputs, Rows
 from cogsweep.simcore.errors import UserError
 from cogsweep.simcore.inputs import Inputs
@@ -98,12 +98,28 @@ def simulate(block: Block) -> Outputs:
         ]
         outputs["time_course"] = time_course.as_rows(listed, experiment.lexicon)
     else:
-        run_trials(0, out[0].size, cells, trials, network, work, out)
+        for some in _alike(points, cells.point):
+            part = np.empty((len(out), len(some), len(trials.order)))
+            own_cells = Cells(people[some], cells.point[some], cells.settings)
+            run_trials(0, part[0].size, own_cells, trials, network, work, part)
+            out[:, some] = part
     out = (out if len(own) == len(who) else out[:, cell_of]).reshape(len(out), *block.shape, -1)
     winner = np.nan_to_num(out[MEASURES.index("winner")], nan=-1).astype(np.int32)
     outputs |= dict(zip(MEASURES, out, strict=True))
     outputs["misread"] = (winner >= 0) & (winner != trials.spelled) & (trials.spelled != UNCLEAR)
     return outputs | {"winner": Labels(winner, experiment.lexicon.words)}
+
+
+def _alike(points: Points, point: Ints) -> list[Ints]:
+    """Lanes pay for the words that any of them wakes, so cells that wake many go together.
+
+    Those that wake every word are run apart.
+    """
+    quiet = np.minimum(points["word_threshold"], points["feedback_threshold"]).clip(max=0)
+    is_restless = (points["word_rest"] > quiet)[point]
+    leniency = np.arctan2(points["letter_word_excitation"], points["letter_word_inhibition"])
+    order = np.argsort(leniency[point], kind="stable")
+    return [some for some in (order[~is_restless[order]], order[is_restless[order]]) if len(some)]
 
 
 def _generate(inputs: Inputs, lexicon: Lexicon) -> Table:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, islice
 from typing import Any, NamedTuple
 
@@ -37,14 +38,25 @@ class Stimuli:
         for word in self._words:
             for place in range(len(word)):
                 self._frames[word[:place], word[place + 1 :]].append(word)
-        self._triples = {triple for word in self._words for triple in _triples(word)}
-        self._uses = Counter(use for word in self._words for use in enumerate(word))
-        self._letters = sorted({letter for _, letter in self._uses})
+
+    @cached_property
+    def _triples(self) -> set[str]:
+        return {triple for word in self._words for triple in _triples(word)}
+
+    @cached_property
+    def _uses(self) -> Counter[tuple[int, str]]:
+        return Counter(use for word in self._words for use in enumerate(word))
+
+    @cached_property
+    def _letters(self) -> list[str]:
+        return sorted({letter for _, letter in self._uses})
 
     def neighbours(self, string: str) -> int:
         """Coltheart's N: the words that differ from a string in exactly one letter."""
-        frames = ((string[:place], string[place + 1 :]) for place in range(len(string)))
-        return sum(word != string for frame in frames for word in self._frames.get(frame, ()))
+        found = -len(string) if string in self._words else 0
+        for place in range(len(string)):
+            found += len(self._frames.get((string[:place], string[place + 1 :]), ()))
+        return found
 
     def minimal_pairs(self) -> Iterator[Pair]:
         """Every two words that differ in one letter, in random order."""

@@ -64,6 +64,7 @@ def record(
     found, scratch = {}, aligned((3, len(network.spelling), WIDTH))
     for first in range(0, out[0].size, work.lanes):
         jobs = range(first, min(first + work.lanes, out[0].size))
+        work.layers[2].has_sent[:] = False
         run_trials(jobs.start, jobs.stop, cells, trials, network, work, out)
         shown, cycles = work.screen.trial[: len(jobs)].tolist(), work.trace.cycle[: len(jobs)] - 1
         words = _word_courses(watched, cycles, network, work, scratch)
@@ -89,17 +90,18 @@ def _word_courses(
 ) -> list[list[Course]]:
     """For each lane of the trials that `work` has just run."""
 
-    def replay(listed: list[list[int]]) -> Floats:
+    def replay(among: Ints, listed: list[list[int]]) -> Floats:
         chosen = np.array([*zip_longest(*listed, fillvalue=0)], np.int64).reshape(-1, len(cycles))
         values = np.empty((len(cycles), len(chosen), cycles.max() + 1, 2))
-        _replay(cycles, chosen, network, work, scratch, values)
+        _replay(cycles, among, chosen, network, work, scratch, values)
         return values
 
     listed = [watched.words] * len(cycles)
     if watched.most_active:
-        replay(listed)
-        listed = [_highest(peaks, watched.most_active, 0) for peaks in scratch[0].T[: len(cycles)]]
-    values = replay(listed) if any(listed) else np.empty(0)
+        replay(senders := np.flatnonzero(work.layers[2].has_sent), listed)
+        peaks = scratch[0, : len(senders), : len(cycles)].T
+        listed = [senders[_highest(own, watched.most_active, 0)].tolist() for own in peaks]
+    values = replay(np.arange(len(network.spelling)), listed) if any(listed) else np.empty(0)
     return [
         [Course(-1, word, values[lane, place, : last + 1]) for place, word in enumerate(words)]
         for lane, (words, last) in enumerate(zip(listed, cycles.tolist(), strict=True))
@@ -133,9 +135,18 @@ def _highest(peaks: Floats, most: int, above: float) -> list[int]:
 
 @jit_in_place
 def _replay(
-    cycles: Ints, chosen: Ints, network: Network, work: Workspace, scratch: Floats, out: Floats
+    cycles: Ints,
+    among: Ints,
+    chosen: Ints,
+    network: Network,
+    work: Workspace,
+    scratch: Floats,
+    out: Floats,
 ) -> None:
-    """Fill `out` for the words that are (chosen, lanes), and leave all peaks in `scratch[0]`."""
+    """Replay some words, which include all that were active, and leave their peaks in `scratch[0]`.
+
+    If they are the whole lexicon, `out` can be filled for the words that are (chosen, lanes).
+    """
     peak, mean, probability = scratch[0], scratch[1], scratch[2]
     s, history, activation = settings_of(work), work.layers[1], work.layers[2].activation
     substeps, word_output = work.screen.settings[SUBSTEPS], spread(0.0)
@@ -152,17 +163,16 @@ def _replay(
         for slot in range(network.spelling.shape[1] if steps else 0):
             letter_output += load(history.slot_output, (step, slot))
         inhibition, word_output = inhibition_from(letter_output, word_output, s), spread(0.0)
-        for word in range(np.uint64(len(peak))):
+        for at, word in enumerate(among):
             a = average = highest = rest_of(network.frequency[word], s)
             if steps:
                 output, place, _, starts = sent_at(history, step)
-                a = step_word(
-                    word, load(activation, word), (output, place, inhibition, starts), network, s
-                )
-                average, highest = running_mean(load(mean, word), a, s), load(peak, word)
-            store(activation, word, a)
-            store(mean, word, average)
-            store(peak, word, where(lanes_of(ending), maximum(highest, a), highest))
+                sent = output, place, inhibition, starts
+                a = step_word(word, load(activation, at), sent, network, s)
+                average, highest = running_mean(load(mean, at), a, s), load(peak, at)
+            store(activation, at, a)
+            store(mean, at, average)
+            store(peak, at, where(lanes_of(ending), maximum(highest, a), highest))
             word_output += maximum(a - s.word_threshold, 0.0)
         if ending and len(chosen):
             read_out(mean, probability, s.word_scale)
