@@ -6,11 +6,12 @@ once per point and looked up by all participants.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Ints, Points, Words
+from cogsweep.simcore.bits import ONE
 from cogsweep.simcore.elementary import exp, log, sigmoid
 from cogsweep.simcore.jit import inline, jit
 from cogsweep.simcore.lanes import WIDTH, Lanes, load, padded, pick, spread, store, where
@@ -22,6 +23,7 @@ from cogsweep.simcore.workspace import aligned, by_lane
 
 # Keeps a batch of participants in the processor's cache.
 _BINS_PER_BATCH = 2**19
+_POINTS_TOGETHER = 128
 
 
 class Terms(NamedTuple):
@@ -154,18 +156,19 @@ def _number_pairs(edges: Array, values: Array, from_nearest: bool) -> Floats:
 
 
 @inline
-def _sum(terms: Terms, table: Floats, histogram: int) -> Lanes:
-    summed = spread(0.0)
-    for place in range(terms.edges[histogram], terms.edges[histogram + 1]):
+def _sum(terms: Terms, table: Floats, histogram: Any) -> Lanes:
+    summed, at = spread(0.0), np.uint64(histogram)
+    for place in range(np.uint64(terms.edges[at]), np.uint64(terms.edges[at + ONE])):
         summed += terms.counts[place] * load(table, terms.pair[place])
     return summed
 
 
 @inline
 def _put(means: Floats, points: Ints, first: int, who: int, out: Floats) -> None:
-    for lane in range(min(WIDTH, len(points) - first)):
-        for item in range(3):
-            out[who, np.uint64(points[first + lane]), item] = means[item, lane]
+    some, own = points[first : first + WIDTH], out[who]
+    for lane in range(np.uint64(len(some))):
+        point = np.uint64(some[lane])
+        own[point, 0], own[point, 1], own[point, 2] = means[0, lane], means[1, lane], means[2, lane]
 
 
 @jit
@@ -173,22 +176,31 @@ def _summed_similarity(
     terms: Terms, log_unit: Floats, c: Floats, p: Floats, tests: int, points: Ints, out: Floats
 ) -> None:
     """A category's strength is the sum over its bins of count × exp(-c (unit × value)^p)."""
-    table, means = aligned((len(terms.log_value), WIDTH)), aligned((3, WIDTH))
-    for first in range(0, len(points), WIDTH):
-        unit, c_here, p_here = load(log_unit, first), load(c, first), load(p, first)
-        for pair in range(len(table)):
-            distance, nearest = unit + terms.log_value[pair], unit + terms.log_reference[pair]
-            store(table, pair, relative_similarity(distance, nearest, c_here, p_here))
-        histogram = 0
+    together = min(padded(len(points)), _POINTS_TOGETHER)
+    tables, means = aligned((together // WIDTH, len(terms.log_value), WIDTH)), aligned((3, WIDTH))
+    for start in range(0, len(points), together):
+        firsts = range(start, min(len(points), start + together), WIDTH)
+        for vector, first in enumerate(firsts):
+            unit, c_here, p_here = load(log_unit, first), load(c, first), load(p, first)
+            for pair in range(tables.shape[1]):
+                distance, nearest = unit + terms.log_value[pair], unit + terms.log_reference[pair]
+                store(
+                    tables, (vector, pair), relative_similarity(distance, nearest, c_here, p_here)
+                )
         for who in range(len(out)):
-            for item in range(3):
-                count, right = 2 * tests if item else 2, spread(0.0)
-                for _ in range(count):
-                    own, other = _sum(terms, table, histogram), _sum(terms, table, histogram + 1)
-                    right += own / (own + other)
-                    histogram += 2
-                store(means, item, right / count)
-            _put(means, points, first, who, out)
+            for vector, first in enumerate(firsts):
+                table, histogram = tables[vector], np.uint64(who * (4 + 8 * tests))
+                for item in range(3):
+                    count, right = 2 * tests if item else 2, spread(0.0)
+                    for _ in range(count):
+                        own, other = (
+                            _sum(terms, table, histogram),
+                            _sum(terms, table, histogram + ONE),
+                        )
+                        right += own / (own + other)
+                        histogram += ONE + ONE
+                    store(means, item, right / count)
+                _put(means, points, first, who, out)
 
 
 @jit
