@@ -18,11 +18,11 @@ from cogsweep.simcore.fitting.likelihood import Request
 from cogsweep.simcore.fitting.linear import regression
 
 COMMANDS = {
-    "fit: 8 listeners, 3 candidates, 1,000 replicates and cross-validation": (
-        (FOLDER / "fit_speech.toml")
-        .read_text()
-        .replace('"simulated_', f'"{FOLDER.as_posix()}/simulated_')
-    )
+    title: (FOLDER / name).read_text().replace('"simulated_', f'"{FOLDER.as_posix()}/simulated_')
+    for title, name in {
+        "fit: 8 listeners, 3 candidates, 1,000 replicates and cross-validation": "fit_speech.toml",
+        "fit: 2 groups' Stroop means, 2 candidates": "fit_stroop.toml",
+    }.items()
 }
 _PEER_GROUPS = 20
 

@@ -10,6 +10,7 @@ from benchmarks.timing import Workload
 from cogsweep import data
 from cogsweep.simcore.arrays import Array, Floats
 from cogsweep.simcore.models.ia.font import DEFAULT_FONT
+from cogsweep.simcore.wording import counted
 
 COMMANDS = {
     "ia: every word of the default lexicon": 'model = "ia"\ninputs.generate = "words"',
@@ -77,11 +78,13 @@ def _workload(name: str, lengths: range, points: int, checked: int) -> Workload:
         "sweep": {"word_letter_excitation": np.linspace(0.3, 0.2, points)},
     }
     peer = partial(_peaks, words, 0.05 * frequency, shown[:checked])
-    name, cycles = f"ia: {len(words):,} words of {name} letters", points * _TRIALS * _CYCLES
+    name = f"ia: {len(words):,} words of {name} letters, {counted(points, 'point')}"
+    cycles = points * _TRIALS * _CYCLES
     return Workload(name, "cycle", spec, cycles, peer, checked * _CYCLES, "peak_activation", 1e-9)
 
 
 def workloads() -> Iterator[Workload]:
     yield _workload("3", range(3, 4), points=200, checked=1000)
     yield _workload("5", range(5, 6), points=200, checked=300)
+    yield _workload("5", range(5, 6), points=1, checked=300)
     yield _workload("2 to 11", range(2, 12), points=100, checked=30)
