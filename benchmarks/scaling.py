@@ -33,7 +33,7 @@ def _steps(name: str, low: float, high: float, steps: int) -> dict[str, Any]:
 _WORDS = {"generate": "forced_choice", "word_length": 4}
 _SPECS: dict[str, dict[str, Any]] = {
     "checkerboard": {"participants": 800_000, **_steps("c", 0.1, 1, 16)},
-    "ia": {"inputs": _WORDS, **_steps("word_inhibition", 0.1, 0.3, 400)},
+    "ia": {"inputs": _WORDS, **_steps("word_inhibition", 0.1, 0.3, 1200)},
     "stroop": {"participants": 16_000},
     "stroop_static": {"participants": 200_000, "fixed": {"epochs": 200}},
     "slp": _SAMPLED | _steps("w_x_a", 0, 1, 32),
