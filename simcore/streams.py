@@ -19,6 +19,7 @@ from cogsweep.simcore.lanes import Lanes, load, reinterpret, sqrt, store
 Stream = tuple[Any, Any, Any, Any]
 
 _BITS_OF_ONE = np.float64(1).view(np.uint64)
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 _MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
 _KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
 
@@ -73,12 +74,21 @@ def next_word(stream: Stream) -> tuple[Any, Stream]:
 
 
 @inline
-def take_below(word: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
+def take_below(word: np.uint64, limit: Any) -> tuple[np.uint64, np.uint64]:
     """A whole number from 0 to limit - 1, and the word's unused randomness.
 
     The relative bias is at most the product of the limits taken from one word, divided by 2^64.
     """
     return multiply_wide(word, np.uint64(limit))
+
+
+@inline
+def take_below_in_lanes(word: Lanes, limit: Any) -> tuple[Lanes, Lanes]:
+    """The same numbers, for a limit under 2^32. Vectors have no 128-bit product."""
+    factor = np.uint64(limit) & _LOW_HALF  # tells the compiler that a narrow multiply will do
+    low = (word & _LOW_HALF) * factor
+    high = (word >> _HALF) * factor + (low >> _HALF)
+    return high >> _HALF, (high << _HALF) | (low & _LOW_HALF)
 
 
 @inline

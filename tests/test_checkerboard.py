@@ -61,6 +61,13 @@ def test_every_learner_equals_the_naive_model_on_the_same_boards(recipe, r, c, p
     assert_allclose(found, expected, atol=1e-10)
 
 
+@given(recipes(), st.integers(8, 40), st.sampled_from(LEARNERS))
+def test_participants_drawn_side_by_side_see_their_own_boards(recipe, participants, learner):
+    found = accuracy(participants=participants, learner=learner, **as_parameters(recipe))
+    for who in (0, 7, participants - 1):
+        assert_allclose(found[who], naive.accuracy(boards(recipe, who), learner), atol=1e-10)
+
+
 @given(recipes())
 def test_boards_follow_the_design(recipe):
     (a, b), training, tests = boards(recipe)

@@ -79,11 +79,11 @@ def count_distances(people: Words, recipe: Recipe, out: Histograms) -> None:
     them.
     """
     per_type, flips, differing = recipe.train_per_type, recipe.flips, pool_size(recipe, CLOSE)
-    training, tests = empty_items(recipe, per_type), empty_items(recipe, recipe.test_per_type)
+    training, tests = empty_items(recipe, len(people))
     tally, values = np.zeros(recipe.size**2 + 1, np.int64), out.values
     histogram = end = 0
     for who in range(len(people)):
-        draw_items(people, who, recipe, training, tests)
+        lane = np.uint64(draw_items(people, who, recipe, training, tests))
         for side in range(4):
             other = side % 2
             end = _count(values, tally, end, differing - flips if other else flips, per_type)
@@ -100,7 +100,7 @@ def count_distances(people: Words, recipe: Recipe, out: Histograms) -> None:
                         apart = 0
                         for word in range(np.uint64(tests.shape[2])):
                             apart += count_ones(
-                                tests[kind, test, word] ^ training[kind, item, word]
+                                tests[kind, test, word, lane] ^ training[kind, item, word, lane]
                             )
                         end = _count(values, tally, end, base + sign * apart, 1)
                     histogram, end = _close(out, tally, histogram, end)
@@ -120,14 +120,13 @@ def by_tile(distances: Histograms, recipe: Recipe) -> Histograms:
 def count_tile_differences(people: Words, recipe: Recipe, out: Histograms) -> None:
     """The prototype learner's histograms."""
     steps = 2 * recipe.train_per_type
-    training = empty_items(recipe, recipe.train_per_type)
-    tests = empty_items(recipe, recipe.test_per_type)
+    training, tests = empty_items(recipe, len(people))
     flipped = np.empty((2, 2, 64 * training.shape[2]), np.int64)
     tally, values = np.zeros(steps + 1, np.int64), out.values
     histogram = end = 0
     for who in range(len(people)):
-        draw_items(people, who, recipe, training, tests)
-        _count_flips(training, flipped)
+        lane = np.uint64(draw_items(people, who, recipe, training, tests))
+        _count_flips(training, lane, flipped)
         of_prototypes = histogram
         for side in range(4):
             stored, other = (side // 2) ^ (side % 2), side % 2
@@ -145,7 +144,7 @@ def count_tile_differences(people: Words, recipe: Recipe, out: Histograms) -> No
                     for place in range(out.edges[source], out.edges[source + 1]):
                         end = _count(values, tally, end, values[place], int(out.counts[place]))
                     for word in range(tests.shape[2]):
-                        bits = tests[kind, test, word]
+                        bits = tests[kind, test, word, lane]
                         while bits:
                             times = flipped[kind, category ^ other, 64 * word + lowest_one(bits)]
                             gap = _from_prototype(times, steps, kind, other)
@@ -162,7 +161,7 @@ def _from_prototype(times_flipped: int, steps: int, kind: int, other: int) -> in
 
 
 @inline
-def _count_flips(training: Words, flipped: Ints) -> None:
+def _count_flips(training: Words, lane: np.uint64, flipped: Ints) -> None:
     """flipped[kind, category, tile]: how many training items flip that tile."""
     per_type = training.shape[1] // 2
     for kind in range(2):
@@ -170,5 +169,5 @@ def _count_flips(training: Words, flipped: Ints) -> None:
             for first in range(0, flipped.shape[2], WIDTH):
                 shifts, times = load(_LANE_NUMBERS, 0) + first % 64, spread(0)
                 for item in range(category * per_type, (category + 1) * per_type):
-                    times += (spread(training[kind, item, first // 64]) >> shifts) & ONE
+                    times += (spread(training[kind, item, first // 64, lane]) >> shifts) & ONE
                 store(flipped.view(np.uint64), (kind, category, first), times)

@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsweep.simcore.arrays import Array, Floats, Words
-from cogsweep.simcore.bits import ONE
 from cogsweep.simcore.block import Block
-from cogsweep.simcore.jit import inline, jit, jit_in_place
-from cogsweep.simcore.streams import Stream, next_uniform, next_word, open_stream, take_below
+from cogsweep.simcore.jit import inline, jit
+from cogsweep.simcore.lanes import WIDTH
+from cogsweep.simcore.models.checkerboard.subsets import draw_sets
+from cogsweep.simcore.streams import load_streams, next_uniform, open_stream, put_stream
+from cogsweep.simcore.workspace import aligned
 
 ITEMS = ("prototype", "close", "far")
 CLOSE, FAR = 0, 1
 _TRAINING, _TEST, _LAYOUT = 0, 1, 2
+# Past these, lanes take longer than one participant at a time, or leave the processor's cache.
+_MOST_WORDS_OF_A_SET, _MOST_WORDS_OF_A_KIND = 12, 2**15
 
 
 class Recipe(NamedTuple):
@@ -44,50 +48,56 @@ def pool_size(recipe: Recipe, kind: int) -> int:
 
 
 @inline
-def empty_items(recipe: Recipe, per_type: int) -> Words:
-    """Room for items, as (close or far, category * per_type + item, word)."""
+def empty_items(recipe: Recipe, people: int) -> tuple[Words, Words]:
+    """Room for training and test items: (close or far, category * per_type + item, word, lane).
+
+    A lane holds one participant. Vectors pay for every word of a set at each flip, so large boards
+    get a single lane.
+    """
     words = (max(pool_size(recipe, CLOSE), pool_size(recipe, FAR)) + 63) // 64
-    return np.zeros((2, 2 * per_type, words), np.uint64)
+    trained, tested = 2 * recipe.train_per_type, 2 * recipe.test_per_type
+    is_small = words <= _MOST_WORDS_OF_A_SET and (trained + tested) * words <= _MOST_WORDS_OF_A_KIND
+    lanes = WIDTH if is_small and people >= WIDTH // 2 else 1
+    training = aligned((2, trained, words, lanes), np.uint64)
+    return training, aligned((2, tested, words, lanes), np.uint64)
 
 
 @inline
-def draw_items(people: Words, who: int, recipe: Recipe, training: Words, tests: Words) -> None:
-    for kind in range(2):
-        pool = pool_size(recipe, kind)
-        _draw_sets(open_stream(people, who, _TRAINING, kind), pool, recipe.flips, training[kind])
+def draw_items(people: Words, who: int, recipe: Recipe, training: Words, tests: Words) -> int:
+    """The lane that holds a participant's items. Call it for each participant in turn."""
+    lane: int = who % training.shape[3]
+    if lane == 0:
+        _draw(people[who:], _TRAINING, recipe, training)
         if not recipe.old_tests:
-            _draw_sets(open_stream(people, who, _TEST, kind), pool, recipe.flips, tests[kind])
-            continue
-        for test in range(tests.shape[1]):
+            _draw(people[who:], _TEST, recipe, tests)
+            return lane
+        for kind, test, word, owner in np.ndindex(tests.shape):
             category, item = divmod(test, recipe.test_per_type)
-            for word in range(tests.shape[2]):
-                studied = category * recipe.train_per_type + item
-                tests[kind, test, word] = training[kind, studied, word]
+            studied = category * recipe.train_per_type + item
+            tests[kind, test, word, owner] = training[kind, studied, word, owner]
+    return lane
 
 
-@jit_in_place  # compiled apart, its loop has the registers to itself
-def _draw_sets(stream: Stream, pool: int, flips: int, sets: Words) -> None:
-    """Floyd's sampling. The sets take turns, so that no step waits for the one before it."""
-    words = np.uint64(sets.shape[1])
-    flat = sets.reshape(-1)
-    for word in range(np.uint64(len(flat))):
-        flat[word] = 0
-    for last in range(pool - flips, pool):
-        start = np.uint64(0)
-        for _ in range(len(sets) // 2):
-            random, stream = next_word(stream)
-            for _ in range(2):
-                tile, random = take_below(random, last + 1)
-                taken = (flat[start + (tile >> np.uint64(6))] >> (tile & np.uint64(63))) & ONE
-                tile = np.uint64(last) if taken else tile
-                flat[start + (tile >> np.uint64(6))] |= ONE << (tile & np.uint64(63))
-                start += words
+@jit
+def _draw(people: Words, purpose: int, recipe: Recipe, items: Words) -> None:
+    streams = np.empty((4, WIDTH), np.uint64)
+    for kind in range(2):
+        pool, sets = pool_size(recipe, kind), items[kind]
+        sets[:] = 0
+        if sets.shape[2] == 1:
+            alone = sets.reshape(sets.shape[:2])
+            draw_sets(open_stream(people, 0, purpose, kind), pool, recipe.flips, alone)
+            continue
+        for lane in range(WIDTH):
+            put_stream(
+                streams, lane, open_stream(people, min(lane, len(people) - 1), purpose, kind)
+            )
+        draw_sets(load_streams(streams), pool, recipe.flips, sets)
 
 
 @jit
 def _draw_participant(people: Words, recipe: Recipe) -> tuple[Words, Words, Floats]:
-    training = empty_items(recipe, recipe.train_per_type)
-    tests = empty_items(recipe, recipe.test_per_type)
+    training, tests = empty_items(recipe, 1)
     draw_items(people, 0, recipe, training, tests)
     uniforms = np.empty(2 * recipe.size**2)
     stream = open_stream(people, 0, _LAYOUT, 0)
@@ -105,7 +115,7 @@ def boards(recipe: Recipe, participant: int = 0, seed: int = 0) -> Boards:
     prototypes = np.stack([colours < 0.5, (colours < 0.5) ^ differs]).astype(np.uint8)
 
     def lay_out(items: Words) -> Array:
-        bits = np.unpackbits(items.astype("<u8").view(np.uint8), axis=-1, bitorder="little")
+        bits = np.unpackbits(items[..., 0].astype("<u8").view(np.uint8), axis=-1, bitorder="little")
         flipped = np.zeros((*items.shape[:2], *differs.shape), np.uint8)
         for kind, pool in ((CLOSE, differs), (FAR, ~differs)):
             flipped[kind][:, pool] = bits[kind, :, : pool.sum()]
