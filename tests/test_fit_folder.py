@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.markers import CARETRIGHT
 from pandas.testing import assert_frame_equal
 
 from cogsweep.analysis import load
@@ -83,6 +84,17 @@ def test_the_comparison_sums_over_groups_and_counts_wins():
 def test_figures_keep_labels_as_text(kind):
     fitted(DATA, CANDIDATES).figure(kind).savefig("figure.png")
     assert Path("figure.png").stat().st_size > 5000
+
+
+def test_an_endless_interval_ends_in_an_arrow_and_joins_no_other():
+    second = np.tile([0, 1, 9, 10], 2)
+    data = counted(np.tile(range(4), 2), np.c_[10 - second, second], who=np.repeat(["a", "b"], 4))
+    result = fitted(data | {"by": "who"}, {"plain": "logistic"}, bootstrap=200)
+    assert np.isinf(result.estimates.query("parameter == 'slope'").high).all()
+    slopes = result.figure("estimates").axes[1]
+    (arrows,) = (line for line in slopes.lines if line.get_marker() == CARETRIGHT)
+    assert list(arrows.get_xdata()) == [slopes.get_xlim()[1]] * 2
+    assert {line.get_linestyle() for line in slopes.lines} == {"None"}
 
 
 def test_the_drawn_curve_is_the_fitted_one():

@@ -185,7 +185,8 @@ def _forest(
             axes.plot(
                 [end] * is_past.sum(),
                 y[is_past],
-                arrow,
+                marker=arrow,
+                ls="",
                 color=colour,
                 ms=1.3 * size,
                 clip_on=False,
