@@ -170,6 +170,7 @@ def _forest(
     right = np.fmax(values.max(), ends[1].quantile(1 - tail, interpolation="higher"))
     margin = 0.06 * (right - left) or 0.1 * abs(left) or 0.1
     left, right = left - margin, right + margin
+    shown = [name for name in shown if (rows["candidate"] == name).any()]
     for place, name in enumerate(shown):
         own, colour = rows[rows["candidate"] == name], palette[name]
         y = own["place"] + 0.7 * ((place + 0.5) / len(shown) - 0.5)
