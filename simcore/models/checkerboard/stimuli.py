@@ -20,8 +20,8 @@ from cogsweep.simcore.workspace import aligned
 ITEMS = ("prototype", "close", "far")
 CLOSE, FAR = 0, 1
 _TRAINING, _TEST, _LAYOUT = 0, 1, 2
-# Past these, lanes take longer than one participant at a time, or leave the processor's cache.
-_MOST_WORDS_OF_A_SET, _MOST_WORDS_OF_A_KIND = 12, 2**15
+# Past these, lanes gain little on processors with narrow vectors, or leave the cache.
+_MOST_WORDS_OF_A_SET, _MOST_WORDS_OF_A_KIND = 8, 2**15
 
 
 class Recipe(NamedTuple):
